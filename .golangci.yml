@@ -1,0 +1,46 @@
+version: "2"
+run:
+  timeout: 10m
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, nilerr, revive, unconvert, bodyclose]
+  settings:
+    misspell:
+      mode: restricted
+    depguard:
+      rules:
+        vocabulary:
+          files: ["**/internal/lineage/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
+        importers:
+          files: ["**/internal/importer/**", "!$test"]
+          deny:
+            - { pkg: headwater/internal/exporter, desc: importers only state facts }
+            - { pkg: headwater/internal/store, desc: importers only state facts }
+            - { pkg: headwater/internal/catalog, desc: importers only state facts }
+        exporters:
+          files: ["**/internal/exporter/**", "!$test"]
+          deny:
+            - { pkg: headwater/internal/importer, desc: exporters only write answers }
+            - { pkg: headwater/internal/store, desc: exporters only write answers }
+        stores:
+          files: ["**/internal/store/**", "!$test"]
+          deny:
+            - { pkg: headwater/internal/importer, desc: "a store knows nodes, edges and records" }
+            - { pkg: headwater/internal/exporter, desc: "a store knows nodes, edges and records" }
+            - { pkg: headwater/internal/catalog, desc: "a store knows nodes, edges and records" }
+            - { pkg: headwater/internal/trace, desc: "a store knows nodes, edges and records" }
+        semantics:
+          files: ["**/internal/catalog/**", "**/internal/trace/**", "**/internal/runs/**", "!$test"]
+          deny:
+            - { pkg: headwater/internal/store, desc: the rules are written once for every store }
+            - { pkg: github.com/99designs/gqlgen, desc: the rules know no transport }
+  exclusions:
+    generated: lax
+    presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,164 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/sync/singleflight"
+
+	"headwater/internal/lineage"
+)
+
+const (
+	// oidcPrefix starts the name of every OIDC caller. No API token's name has a colon.
+	oidcPrefix = "oidc:"
+	// allResources in the resources claim lifts the restriction.
+	allResources  = "*"
+	issuerTimeout = 5 * time.Second
+)
+
+// OIDC says whose bearer tokens to take, and how to read them. A claim is named
+// as it stands in the token, or by a dotted path such as realm_access.roles.
+type OIDC struct {
+	Issuer, Audience string
+	// NameClaim is "sub" and RoleClaim "roles" if empty.
+	NameClaim, RoleClaim string
+	// Roles maps values of the role claim to roles. If empty, the roles' own names count.
+	Roles map[string]lineage.Role
+	// DefaultRole is for callers with no other. If 0, they are refused.
+	DefaultRole lineage.Role
+	// ResourcesClaim, if set, lists all that a caller may view. If empty, callers view all.
+	ResourcesClaim string
+}
+
+type oidcVerifier struct {
+	OIDC
+	discovery singleflight.Group
+	verifier  atomic.Pointer[oidc.IDTokenVerifier]
+}
+
+// UseOIDC turns sign-in on and accepts an issuer's tokens. Call it before serving. The
+// issuer is first asked when a token comes, so API tokens work while it is down.
+func (s *Service) UseOIDC(ctx context.Context, config OIDC) error {
+	issuer, err := url.Parse(config.Issuer)
+	if err != nil || issuer.Host == "" || issuer.Scheme != "https" && (issuer.Scheme != "http" || !IsLoopback(issuer.Hostname())) {
+		return lineage.Errorf(lineage.BadUserInput, "the OIDC issuer %q must be an https URL", config.Issuer)
+	}
+	if config.Audience == "" {
+		return lineage.Errorf(lineage.BadUserInput, "an OIDC issuer needs an audience, or its tokens for other services would work here")
+	}
+	config.NameClaim, config.RoleClaim = cmp.Or(config.NameClaim, "sub"), cmp.Or(config.RoleClaim, "roles")
+	s.oidc = &oidcVerifier{OIDC: config}
+	s.required.Store(true)
+	return s.writeRing(ctx, signInMark())
+}
+
+// IsLoopback reports whether a host name or address means this machine, with no lookup.
+func IsLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+func looksLikeJWT(bearer string) bool { return strings.Count(bearer, ".") == 2 }
+
+func (v *oidcVerifier) discover() (*oidc.IDTokenVerifier, error) {
+	if known := v.verifier.Load(); known != nil {
+		return known, nil
+	}
+	_, err, _ := v.discovery.Do("", func() (any, error) {
+		// The provider keeps this context to fetch keys with, long after any one request.
+		ctx := oidc.ClientContext(context.Background(), &http.Client{Timeout: issuerTimeout})
+		provider, err := oidc.NewProvider(ctx, v.Issuer)
+		if err == nil {
+			v.verifier.Store(provider.Verifier(&oidc.Config{ClientID: v.Audience}))
+		}
+		return nil, err
+	})
+	if err != nil {
+		return nil, lineage.Errorf(lineage.Unavailable, "the OIDC issuer cannot be used: %w", err)
+	}
+	return v.verifier.Load(), nil
+}
+
+func (v *oidcVerifier) verify(ctx context.Context, bearer string) (Grant, error) {
+	verifier, err := v.discover()
+	if err != nil {
+		return Grant{}, err
+	}
+	token, err := verifier.Verify(ctx, bearer)
+	if expired := new(oidc.TokenExpiredError); errors.As(err, &expired) {
+		return Grant{}, lineage.Errorf(lineage.Unauthenticated, "the token expired at %s", expired.Expiry.UTC().Format(time.RFC3339))
+	}
+	var all claims
+	if err == nil {
+		err = token.Claims(&all)
+	}
+	if err != nil {
+		return Grant{}, lineage.Errorf(lineage.Unauthenticated, "the token is not valid: %w", err)
+	}
+	caller, err := v.caller(all)
+	return Grant{Caller: caller}, err
+}
+
+func (v *oidcVerifier) caller(c claims) (lineage.Caller, error) {
+	names := c.texts(v.NameClaim)
+	if len(names) != 1 || names[0] == "" || lineage.CheckName(names[0]) != nil {
+		return lineage.Caller{}, lineage.Errorf(lineage.Unauthenticated, "the token has no usable claim %q to name its holder", v.NameClaim)
+	}
+	caller := lineage.Caller{Name: oidcPrefix + names[0], Role: v.DefaultRole}
+	for _, value := range c.texts(v.RoleClaim) {
+		role := v.Roles[value]
+		if len(v.Roles) == 0 {
+			role, _ = lineage.ParseRole(value)
+		}
+		caller.Role = max(caller.Role, role)
+	}
+	if caller.Role == 0 {
+		return lineage.Caller{}, lineage.Errorf(lineage.Forbidden, "the token's claim %q gives no role here", v.RoleClaim)
+	}
+	if v.ResourcesClaim != "" {
+		if resources := c.texts(v.ResourcesClaim); !slices.Contains(resources, allResources) {
+			caller.Resources = resources
+		}
+	}
+	return caller, nil
+}
+
+type claims map[string]any
+
+// texts reads a claim that is a string or a list of them. It never gives nil,
+// so a missing resources claim means none and not all.
+func (c claims) texts(name string) []string {
+	texts := []string{}
+	switch value := c.find(name).(type) {
+	case string:
+		texts = append(texts, value)
+	case []any:
+		for _, item := range value {
+			if text, ok := item.(string); ok {
+				texts = append(texts, text)
+			}
+		}
+	}
+	return texts
+}
+
+// find tries the whole name first, since claims are often named by URLs with dots in them.
+func (c claims) find(name string) any {
+	if value, ok := c[name]; ok {
+		return value
+	}
+	first, rest, _ := strings.Cut(name, ".")
+	if inner, ok := c[first].(map[string]any); ok {
+		return claims(inner).find(rest)
+	}
+	return nil
+}

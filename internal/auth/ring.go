@@ -1,0 +1,133 @@
+package auth
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"headwater/internal/lineage"
+)
+
+// ringLife is how long a replica trusts its copy of the tokens, and so how long
+// a token that another replica revoked may still work.
+const ringLife = time.Second
+
+// ring is a copy of the tokens and the signing key, which spares requests a store read.
+type ring struct {
+	readAt time.Time
+	key    []byte
+	byName map[string]*storedToken
+	byHash map[string]*storedToken
+}
+
+// ringSince gives a ring whose reading began no earlier than oldest. Callers
+// that come while one is being read share the next.
+func (s *Service) ringSince(ctx context.Context, oldest time.Time) (*ring, error) {
+	if r := s.ring.Load(); r != nil && r.readAt.After(oldest) {
+		return r, nil
+	}
+	select {
+	case s.reading <- struct{}{}:
+		defer func() { <-s.reading }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if r := s.ring.Load(); r != nil && r.readAt.After(oldest) {
+		return r, nil
+	}
+	r, err := s.readRing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.ring.Store(r)
+	return r, nil
+}
+
+// ringWith gives a ring that holds what is sought, or else the store's newest,
+// so that what one replica just made works on the others at once.
+func (s *Service) ringWith(ctx context.Context, holds func(*ring) bool) (*ring, error) {
+	asked := s.now()
+	r, err := s.ringSince(ctx, asked.Add(-ringLife))
+	if err != nil || holds(r) {
+		return r, err
+	}
+	return s.ringSince(ctx, asked)
+}
+
+func (s *Service) readRing(ctx context.Context) (*ring, error) {
+	r := &ring{readAt: s.now(), byName: map[string]*storedToken{}, byHash: map[string]*storedToken{}}
+	entries, err := s.state.ReadState(ctx, []lineage.Range{lineage.Prefixed(ringPrefix)}, 0)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		switch entry.Key {
+		case signInKey:
+			s.required.Store(true)
+		case signingKey:
+			r.key = entry.Value
+		default:
+			token := new(storedToken)
+			if err := json.Unmarshal(entry.Value, token); err != nil {
+				return nil, fmt.Errorf("read %s: %w", entry.Key, err)
+			}
+			r.byName[token.Name], r.byHash[token.Hash] = token, token
+		}
+	}
+	return r, nil
+}
+
+// writeRing writes, and forgets this replica's copy so that the change holds here at once.
+func (s *Service) writeRing(ctx context.Context, writes ...lineage.StateWrite) error {
+	err := s.state.WriteState(ctx, writes)
+	s.Forget()
+	return err
+}
+
+// Forget drops what was read from the store, for when that changed behind the Service's back.
+func (s *Service) Forget() {
+	// A read under way may have missed the change, and must not be stored after this.
+	s.reading <- struct{}{}
+	s.ring.Store(nil)
+	<-s.reading
+}
+
+// signer is the key that all replicas sign with.
+type signer []byte
+
+// signer gives the key, and makes it on first use.
+func (s *Service) signer(ctx context.Context) (signer, error) {
+	for {
+		r, err := s.ringWith(ctx, func(r *ring) bool { return r.key != nil })
+		if err != nil {
+			return nil, err
+		}
+		if r.key != nil {
+			return r.key, nil
+		}
+		key := lineage.StateWrite{Key: signingKey, Value: []byte(rand.Text() + rand.Text()), Check: true}
+		if err := s.writeRing(ctx, key); err != nil && lineage.CodeOf(err) != lineage.Conflict {
+			return nil, err
+		}
+	}
+}
+
+// sign binds a message to its purpose, so that a share's secret is never a link's.
+func (key signer) sign(purpose, message string) string {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(purpose + "\x00" + message))
+	return encoding.EncodeToString(mac.Sum(nil))
+}
+
+// signed reports whether a signature is ours. It never makes a key: anyone may ask.
+func (s *Service) signed(ctx context.Context, purpose, message, signature string) (bool, error) {
+	matches := func(r *ring) bool {
+		return r.key != nil && hmac.Equal([]byte(signer(r.key).sign(purpose, message)), []byte(signature))
+	}
+	r, err := s.ringWith(ctx, matches)
+	return err == nil && matches(r), err
+}

@@ -1,0 +1,84 @@
+package dbt
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"headwater/internal/lineage"
+)
+
+// columnsOf gives a node's columns in the table's order, or by name where that is unknown.
+func columnsOf(n *node) []column {
+	var columns []column
+	for _, key := range slices.Sorted(maps.Keys(n.Columns)) {
+		c := *cmp.Or(n.Columns[key], &column{})
+		if c.Name = cmp.Or(c.Name, key); c.Name != "" {
+			columns = append(columns, c)
+		}
+	}
+	slices.SortStableFunc(columns, func(a, b column) int { return cmp.Compare(a.Index, b.Index) })
+	return columns
+}
+
+// builtColumns are those that the database reported, or nil.
+func (p *project) builtColumns(r *relation) []column {
+	return columnsOf(cmp.Or(p.catalogEntry(r), &node{}))
+}
+
+// documentedColumns are those that the project's YAML names, each once.
+func documentedColumns(r *relation) []column {
+	var columns []column
+	index := map[string]int{}
+	for _, n := range r.nodes {
+		for _, c := range columnsOf(n) {
+			c.Name = cmp.Or(strings.Trim(c.Name, "\"`"), c.Name)
+			if i, ok := index[lineage.Fold(c.Name)]; ok {
+				columns[i].Description = cmp.Or(columns[i].Description, c.Description)
+				continue
+			}
+			index[lineage.Fold(c.Name)] = len(columns)
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// stateColumns goes by the catalog where there is one, and gives the documented columns that it lacks.
+func (p *project) stateColumns(r *relation) (stale []string) {
+	built, documented := p.builtColumns(r), documentedColumns(r)
+	if len(built) == 0 {
+		for _, doc := range documented {
+			p.stateColumn(r, column{Name: doc.Name}, doc, "")
+		}
+		return nil
+	}
+	docs := map[string]column{}
+	for _, doc := range documented {
+		docs[lineage.Fold(doc.Name)] = doc
+	}
+	exists := map[string]bool{}
+	for i, c := range built {
+		exists[lineage.Fold(c.Name)] = true
+		p.stateColumn(r, c, docs[lineage.Fold(c.Name)], strconv.Itoa(i+1))
+	}
+	for _, doc := range documented {
+		if !exists[lineage.Fold(doc.Name)] {
+			stale = append(stale, r.nodes[0].tableName()+"."+doc.Name)
+		}
+	}
+	return stale
+}
+
+func (p *project) stateColumn(r *relation, built, doc column, position string) {
+	p.sink.Asset(p.at, lineage.Asset{
+		ID: lineage.ID(r.id, built.Name), Kind: lineage.Field,
+		Details: lineage.Details{
+			Description: strings.TrimSpace(cmp.Or(doc.Description, built.Comment)),
+			Tags:        texts(doc.Tags),
+			Properties:  present("position", position, "dataType", cmp.Or(built.Type, doc.DataType)),
+		},
+	})
+}

@@ -1,0 +1,215 @@
+package dbt
+
+import (
+	"cmp"
+	"context"
+	"crypto/md5"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+
+	"headwater/internal/importer"
+	"headwater/internal/lineage"
+)
+
+// tableTypes are the kinds of node that are tables. Where nodes share a
+// relation, the earlier kind says more about it.
+var tableTypes = []string{"model", "snapshot", "seed", "source"}
+
+// project turns one manifest into facts.
+type project struct {
+	manifest *artifact
+	catalogs []*artifact
+	sink     lineage.Sink
+	at       lineage.Pos
+	// name is the project's, resource is where its tables live, and database is for nodes that name none.
+	name, resource, database string
+
+	relations []*relation
+	// ids gives the asset of each node that has one.
+	ids        map[string]string
+	containers map[string]bool
+}
+
+// relation is one table or view, with the nodes that stand for it.
+type relation struct {
+	id    string
+	nodes []*node
+}
+
+func newProject(manifest *artifact, catalogs []*artifact, opts importer.Options, sink lineage.Sink) *project {
+	p := &project{
+		manifest: manifest, catalogs: catalogs, sink: sink, at: lineage.Pos{File: manifest.file.Name},
+		name: projectName(manifest), resource: opts.Resource, database: opts.Database,
+		ids: map[string]string{}, containers: map[string]bool{},
+	}
+	if p.resource == "" {
+		p.resource = cmp.Or(manifest.Metadata.AdapterType, "warehouse")
+		p.warn("no resource was given, so the tables are in %q; name one to join them with other sources' tables", p.resource)
+	}
+	return p
+}
+
+// projectName finds the name, which manifests before v10 hold only as its MD5.
+func projectName(m *artifact) string {
+	if m.Metadata.ProjectName != "" {
+		return m.Metadata.ProjectName
+	}
+	for _, n := range sorted(m.Nodes, m.Sources, m.Exposures) {
+		if sum := md5.Sum([]byte(n.Package)); hex.EncodeToString(sum[:]) == m.Metadata.ProjectID {
+			return n.Package
+		}
+	}
+	// A project made of packages alone has no node of its own.
+	return "dbt" + m.Metadata.ProjectID[:min(len(m.Metadata.ProjectID), 8)]
+}
+
+func sorted(groups ...map[string]*node) []*node {
+	var nodes []*node
+	for _, group := range groups {
+		for _, id := range slices.Sorted(maps.Keys(group)) {
+			nodes = append(nodes, group[id])
+		}
+	}
+	return nodes
+}
+
+func (p *project) warn(format string, args ...any) { p.sink.Warn(p.at, fmt.Sprintf(format, args...)) }
+
+func (p *project) state(ctx context.Context, total *counts) error {
+	p.sink.Resource(p.at, lineage.Resource{Name: p.resource, Type: cmp.Or(p.manifest.Metadata.AdapterType, "Database")})
+	p.findRelations()
+	p.checkCatalogs()
+	var stale []string
+	for _, r := range p.relations {
+		p.stateTable(r)
+		stale = append(stale, p.stateColumns(r)...)
+	}
+	if len(stale) > 0 {
+		p.warn("left out %d documented columns that the catalog lacks, such as %s", len(stale), stale[0])
+	}
+	for _, n := range sorted(p.manifest.Exposures) {
+		p.stateExposure(n)
+	}
+	for _, n := range sorted(p.manifest.Nodes, p.manifest.Exposures) {
+		if target, ok := p.ids[n.UniqueID]; ok {
+			for _, source := range p.parents(n) {
+				p.sink.Flow(p.at, lineage.Flow{Source: source, Target: target})
+			}
+		}
+		if n.ResourceType == "model" {
+			total.models++
+		}
+	}
+	total.sources += len(p.manifest.Sources)
+	total.exposures += len(p.manifest.Exposures)
+	return p.stateColumnFlows(ctx, total)
+}
+
+func (n *node) ephemeral() bool { return n.Config.Materialized == "ephemeral" }
+
+func (n *node) tableName() string { return cmp.Or(n.Identifier, n.Alias, n.Name) }
+
+func (p *project) schemaID(n *node) string {
+	return lineage.ID(p.resource, cmp.Or(n.Database, p.database), n.Schema)
+}
+
+func (p *project) findRelations() {
+	nodes := slices.DeleteFunc(sorted(p.manifest.Nodes, p.manifest.Sources), func(n *node) bool {
+		return !slices.Contains(tableTypes, n.ResourceType)
+	})
+	rank := func(n *node) int {
+		if n.ephemeral() {
+			return len(tableTypes)
+		}
+		return slices.Index(tableTypes, n.ResourceType)
+	}
+	slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Compare(rank(a), rank(b)) })
+
+	byID := map[string]*relation{}
+	for _, n := range nodes {
+		if n.tableName() == "" {
+			p.sink.Reject(p.at, fmt.Sprintf("the node %s has no name", n.UniqueID))
+			continue
+		}
+		id := lineage.ID(p.schemaID(n), n.tableName())
+		// An ephemeral model is never built, so it is not the table whose name it shares.
+		if n.ephemeral() && byID[id] != nil {
+			id = lineage.ID(p.schemaID(n), n.UniqueID)
+		}
+		if byID[id] == nil {
+			byID[id] = &relation{id: id}
+			p.relations = append(p.relations, byID[id])
+		}
+		byID[id].nodes = append(byID[id].nodes, n)
+		p.ids[n.UniqueID] = id
+	}
+}
+
+// catalogEntry gives what the database said of a relation, or nil.
+func (p *project) catalogEntry(r *relation) *node {
+	for _, n := range r.nodes {
+		for _, catalog := range p.catalogs {
+			if entry := cmp.Or(catalog.Nodes[n.UniqueID], catalog.Sources[n.UniqueID]); entry != nil && !n.ephemeral() {
+				return entry
+			}
+		}
+	}
+	return nil
+}
+
+func (p *project) checkCatalogs() {
+	for _, catalog := range p.catalogs {
+		unknown := slices.DeleteFunc(sorted(catalog.Nodes, catalog.Sources), func(n *node) bool {
+			return p.ids[n.UniqueID] != "" || p.manifest.Nodes[n.UniqueID] != nil
+		})
+		if len(unknown) > 0 {
+			p.sink.Warn(lineage.Pos{File: catalog.file.Name},
+				fmt.Sprintf("left out %d tables that %s lacks, such as %s", len(unknown), p.at.File, unknown[0].UniqueID))
+		}
+	}
+}
+
+// parents gives the assets that a node depends on, looking through metrics and the like.
+func (p *project) parents(n *node) []string {
+	var ids []string
+	seen := map[string]bool{}
+	m := p.manifest
+	for queue := slices.Clone(n.DependsOn.Nodes); len(queue) > 0; queue = queue[1:] {
+		parent := queue[0]
+		if seen[parent] {
+			continue
+		}
+		seen[parent] = true
+		if id, ok := p.ids[parent]; ok {
+			ids = append(ids, id)
+		} else if l := cmp.Or(m.Metrics[parent], m.SemanticModels[parent], m.SavedQueries[parent], m.Functions[parent]); l != nil {
+			queue = append(queue, l.DependsOn.Nodes...)
+		} else if other := m.Nodes[parent]; other != nil {
+			queue = append(queue, other.DependsOn.Nodes...)
+		} else {
+			ids = append(ids, p.stateAbsent(n, parent))
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// stateAbsent keeps lineage whole where a parent is disabled or missing, with a virtual table.
+func (p *project) stateAbsent(child *node, parent string) string {
+	asset := lineage.Asset{Kind: lineage.Dataset, Virtual: true}
+	if n := p.manifest.Disabled[parent]; n != nil && n.tableName() != "" {
+		asset.ID, asset.Resource, asset.OtherNames = lineage.ID(p.schemaID(n), n.tableName()), p.resource, n.names()
+		p.stateSchema(n)
+		p.warn("%s depends on %s, which is disabled", child.UniqueID, parent)
+	} else {
+		asset.ID, asset.Resource = lineage.ID(p.ownResource(), parent), p.ownResource()
+		p.warn("%s depends on %s, which the manifest lacks", child.UniqueID, parent)
+	}
+	if !slices.ContainsFunc(p.relations, func(r *relation) bool { return r.id == asset.ID }) {
+		p.sink.Asset(p.at, asset)
+	}
+	p.ids[parent] = asset.ID
+	return asset.ID
+}

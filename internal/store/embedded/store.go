@@ -1,0 +1,178 @@
+// Package embedded is the store that needs nothing installed: one bbolt file,
+// used by one process at a time. format.go describes what the file holds.
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"headwater/internal/lineage"
+)
+
+// FileName is the name of the store's file within its folder.
+const FileName = "headwater.db"
+
+// lockWait lets a process that is just ending give up the file.
+const lockWait = 500 * time.Millisecond
+
+// Store implements lineage.Store on a folder.
+type Store struct {
+	db *bolt.DB
+	// writing is held by the one Writer, and turn for each bbolt write
+	// transaction. They are channels so that waiting is fair and can be given up.
+	writing, turn chan struct{}
+	// batchRows bounds the rows that one transaction stages.
+	batchRows int
+
+	mu      sync.Mutex
+	waiting []*stateRequest
+}
+
+var _ lineage.Store = (*Store)(nil)
+
+// Open opens the store in a folder, making both if need be.
+func Open(dir string) (*Store, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data folder: %w", err)
+	}
+	path := filepath.Join(dir, FileName)
+	db, err := openFile(path)
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, lineage.Errorf(lineage.Unavailable,
+			"the data folder %s is in use by another Headwater process: stop that one, or reach it with --server", dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", path, err)
+	}
+	if err := prepare(db); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), db.Close())
+	}
+	return &Store{db: db, writing: make(chan struct{}, 1), turn: make(chan struct{}, 1), batchRows: defaultBatchRows}, nil
+}
+
+func openFile(path string) (*bolt.DB, error) {
+	options := bolt.Options{
+		Timeout: lockWait, PageSize: pageSize, NoStatistics: true,
+		// Writing the list of free pages would make each small commit pay for the
+		// size of the catalog. Close writes it; after a crash, bbolt rebuilds it.
+		NoFreelistSync: true, FreelistType: bolt.FreelistMapType,
+	}
+	// Growing the map makes readers wait, so reserve address space, which is free.
+	// Windows would make the file that large.
+	if runtime.GOOS != "windows" {
+		options.InitialMmapSize = min(64<<30, math.MaxInt/8)
+	}
+	db, err := bolt.Open(path, 0o600, &options)
+	if errors.Is(err, syscall.ENOMEM) {
+		options.InitialMmapSize = 0
+		return bolt.Open(path, 0o600, &options)
+	}
+	return db, err
+}
+
+// Close waits for the reads and the batch under way, and releases the folder.
+func (s *Store) Close() error {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	s.db.NoFreelistSync = false
+	// This only spares the next Open a scan, so a full disk may refuse it.
+	_ = s.db.Update(func(*bolt.Tx) error { return nil })
+	return s.db.Close()
+}
+
+// Head implements lineage.Store.
+func (s *Store) Head(ctx context.Context) (head lineage.Revision, err error) {
+	err = s.read(ctx, func(t *txn) { head = t.head })
+	return head, err
+}
+
+// At implements lineage.Store.
+func (s *Store) At(rev lineage.Revision) lineage.View { return view{s, rev} }
+
+// read runs fn on a consistent picture of the file.
+func (s *Store) read(ctx context.Context, fn func(*txn)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	tx, err := s.db.Begin(false)
+	if err != nil {
+		return lineage.Errorf(lineage.Unavailable, "the store cannot be read: %w", err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	t := newTxn(ctx, tx)
+	if t.err == nil {
+		fn(t)
+	}
+	return t.err
+}
+
+// write runs fn in one durable transaction.
+func (s *Store) write(ctx context.Context, fn func(*txn)) error {
+	if err := acquire(ctx, s.turn); err != nil {
+		return err
+	}
+	defer func() { <-s.turn }()
+	return s.transact(ctx, fn)
+}
+
+// transact is write for one who holds the turn. The state writes that are
+// waiting ride along, and so share its two syncs.
+func (s *Store) transact(ctx context.Context, fn func(*txn)) (err error) {
+	tx, err := s.db.Begin(true)
+	if err != nil {
+		return unwritable(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	t := newTxn(ctx, tx)
+	before := t.status
+	if t.err == nil {
+		fn(t)
+	}
+	if t.err != nil {
+		return t.err
+	}
+	if t.status != before {
+		t.put(t.bucket(metaBucket), statusKey, t.encode())
+	}
+	riders := s.takeWaiting()
+	// Stays in place only if the commit panics.
+	err = errors.New("the write was cut short")
+	defer func() { answer(riders, err) }()
+	for _, rider := range riders {
+		rider.apply(t)
+	}
+	if t.err != nil {
+		return t.err
+	}
+	return unwritable(tx.Commit())
+}
+
+func unwritable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return lineage.Errorf(lineage.Unavailable, "the store cannot be written: %w", err)
+}
+
+func acquire(ctx context.Context, lock chan struct{}) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case lock <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

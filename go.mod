@@ -115,3 +115,6 @@ require (
 )
 
 tool github.com/99designs/gqlgen
+
+// A package that ESLint needs ships a Go file.
+ignore node_modules

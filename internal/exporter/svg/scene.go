@@ -1,0 +1,225 @@
+package svg
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"headwater/internal/exporter/svg/layout"
+	"headwater/internal/lineage"
+	"headwater/internal/trace"
+)
+
+// facts are what a picture shows besides its diagram.
+type facts struct {
+	// owners are the datasets and processes that hold the diagram's fields and ports.
+	owners   map[lineage.Key]*lineage.Node
+	terms    map[lineage.Key][]string
+	hasLogic map[lineage.Key]bool
+}
+
+// metrics are the measures of the full or the compact view.
+type metrics struct {
+	spacing            layout.Spacing
+	name, detail, row  font
+	pad, rowPad, tile  float64
+	minWidth, maxWidth float64 // of a card, and of its text
+}
+
+var (
+	fullMetrics = metrics{
+		spacing: layout.Spacing{Columns: 60, Boxes: 20, Lanes: 10, Loop: 48},
+		name:    font{13, 17, true}, detail: font{11, 14, false}, row: font{12, 15, false},
+		pad: 9, rowPad: 4, tile: 26, minWidth: 140, maxWidth: 250,
+	}
+	compactMetrics = metrics{
+		spacing: layout.Spacing{Columns: 48, Boxes: 10, Lanes: 6, Loop: 48},
+		name:    font{12, 16, true}, detail: font{10, 13, false}, row: font{11, 14, false},
+		pad: 5, rowPad: 2, tile: 16, minWidth: 60, maxWidth: 250,
+	}
+)
+
+const (
+	rowIndent = 14
+	// logicRoom is kept at the right of a text for the mark that logic lies behind it.
+	logicRoom = 22
+)
+
+// item is the head of a card, or a row in it.
+type item struct {
+	// Node has only its Asset where the item is a head that merely holds rows.
+	trace.Node
+	text        []paragraph
+	hasLogic    bool
+	top, height float64
+}
+
+type card struct {
+	head *item
+	rows []*item
+}
+
+func (c *card) isSeed() bool {
+	return c.head.IsStart || slices.ContainsFunc(c.rows, func(row *item) bool { return row.IsStart })
+}
+
+// scene is a diagram that has been measured and arranged.
+type scene struct {
+	*trace.Diagram
+	Options
+	metrics
+	cards []*card
+	// boxes go with cards, and edges with the diagram's links.
+	boxes     []layout.Box
+	edges     []layout.Edge
+	size      layout.Point
+	resources []string
+	tones     map[string]int
+}
+
+func arrange(ctx context.Context, d *trace.Diagram, known facts, o Options) (*scene, error) {
+	s := &scene{Diagram: d, Options: o, metrics: fullMetrics}
+	if o.Compact {
+		s.metrics = compactMetrics
+	}
+	items, cardOf := s.deal(known)
+	for _, c := range s.cards {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		s.boxes = append(s.boxes, s.measure(c, known))
+		s.resources = append(s.resources, c.head.Asset.Resource)
+	}
+	slices.Sort(s.resources)
+	s.resources = slices.Compact(s.resources)
+	s.tones = assignTones(s.resources)
+
+	port := func(node int32) layout.Port {
+		it := items[node]
+		return layout.Port{Box: cardOf[node], Y: it.middle(), Room: it.height - 9}
+	}
+	for _, link := range d.Links {
+		style := 2 * int(link.Kind)
+		if link.Indirect() {
+			style++
+		}
+		s.edges = append(s.edges, layout.Edge{From: port(link.From), To: port(link.To), Style: style})
+	}
+	var err error
+	s.size, err = layout.Arrange(ctx, s.boxes, s.edges, s.spacing)
+	return s, err
+}
+
+func (it *item) middle() float64 { return math.Round(it.top + it.height/2) }
+
+// deal makes a card of each dataset or process, and a row of each field or
+// port. It gives the item and the card of each of the diagram's nodes.
+func (s *scene) deal(known facts) (items []*item, cardOf []int) {
+	places := map[string]int{}
+	for _, node := range s.Nodes {
+		it := &item{Node: node, hasLogic: known.hasLogic[node.Asset.Key]}
+		holder := cmp.Or(known.owners[node.Asset.Owner], node.Asset)
+		place, dealt := places[holder.ID]
+		if !dealt {
+			place, places[holder.ID] = len(s.cards), len(s.cards)
+			s.cards = append(s.cards, &card{head: &item{Node: trace.Node{Asset: holder}}})
+		}
+		if c := s.cards[place]; holder == node.Asset {
+			c.head = it
+		} else {
+			c.rows = append(c.rows, it)
+		}
+		items, cardOf = append(items, it), append(cardOf, place)
+	}
+	for _, c := range s.cards {
+		slices.SortFunc(c.rows, func(a, b *item) int { return compareNaturally(a.Asset.ID, b.Asset.ID) })
+	}
+	return items, cardOf
+}
+
+// measure sets a card's text, and gives the size that it needs.
+func (s *scene) measure(c *card, known facts) layout.Box {
+	box := layout.Box{W: s.minWidth}
+	stack := func(it *item, indent, pad float64) {
+		if terms := known.terms[it.Asset.Key]; s.BusinessTerms && len(terms) > 0 {
+			it.text = append(it.text, s.detail.wrap(strings.Join(terms, ", "), s.maxWidth, "hw-terms", termColour))
+		}
+		it.top, it.height = box.H, 2*pad
+		for i, p := range it.text {
+			width := indent + p.width + rowIndent
+			if it.hasLogic && i == 0 {
+				width += logicRoom
+			}
+			box.W = max(box.W, math.Ceil(width))
+			it.height += p.height()
+		}
+		box.H += it.height
+	}
+
+	holder := c.head.Asset
+	c.head.text = []paragraph{s.name.wrap(cmp.Or(holder.Name, holder.ID), s.maxWidth, "hw-name", inkColour)}
+	if !s.Compact {
+		c.head.text = append(c.head.text,
+			s.detail.wrap(typeAndPlace(holder), s.maxWidth, "hw-type", mutedColour),
+			s.detail.wrap(holder.Resource, s.maxWidth, "hw-resource", mutedColour))
+	}
+	stack(c.head, s.headIndent(), s.pad)
+	for _, row := range c.rows {
+		face := s.row
+		face.bold = row.IsStart
+		row.text = []paragraph{face.wrap(rowName(row.Asset, holder), s.maxWidth, "hw-name", inkColour)}
+		stack(row, rowIndent, s.rowPad)
+	}
+	if len(c.rows) > 0 {
+		box.H += s.rowPad
+	}
+	return box
+}
+
+// tileLeft clears the mark that may straddle a card's left edge.
+const tileLeft = 11
+
+func (m metrics) headIndent() float64 { return tileLeft + m.tile + m.pad }
+
+// typeAndPlace tells apart assets of one name: "Table in shop.public".
+func typeAndPlace(asset *lineage.Node) string {
+	text := asset.Type
+	if asset.Virtual {
+		text += " (virtual)"
+	}
+	qualified := asset.QualifiedName()
+	place, ok := strings.CutSuffix(qualified, "."+asset.Name)
+	if !ok {
+		place, ok = strings.CutSuffix(qualified, "."+lineage.DefaultName(asset.ID))
+	}
+	if ok && place != "" {
+		text += " in " + place
+	}
+	return text
+}
+
+// rowName gives a nested field its path within the card: address.city.
+func rowName(field, holder *lineage.Node) string {
+	if field.Parent != holder.Key {
+		if path, ok := strings.CutPrefix(field.QualifiedName(), holder.QualifiedName()+"."); ok {
+			return path
+		}
+	}
+	return cmp.Or(field.Name, field.ID)
+}
+
+// compareNaturally puts col2 before col10.
+func compareNaturally(a, b string) int {
+	digits := func(s string) int { return len(s) - len(strings.TrimLeft(s, "0123456789")) }
+	i := 0
+	for i < min(len(a), len(b)) && a[i] == b[i] {
+		i++
+	}
+	start := len(strings.TrimRight(a[:i], "0123456789"))
+	if x, y := digits(a[start:]), digits(b[start:]); x > 0 && y > 0 && x != y {
+		return cmp.Compare(x, y)
+	}
+	return strings.Compare(a, b)
+}

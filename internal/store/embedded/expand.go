@@ -38,7 +38,7 @@ func (t *txn) expand(reach lineage.Reach, rev lineage.Revision) lineage.Subgraph
 		w.step(frontier)
 		frontier, w.next = w.next, frontier[:0]
 	}
-	nodes := t.liveNodes(w.listed, rev)
+	nodes := t.liveNodes(w.listed, rev, reach.Level)
 	if len(nodes) != len(w.listed) {
 		t.fail(lineage.Errorf(lineage.InternalError, "at revision %d, flows lead to %d assets that do not exist", rev, len(w.listed)-len(nodes)))
 	}

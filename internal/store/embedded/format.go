@@ -29,6 +29,9 @@ var (
 	idsBucket = bucketSpec{[]byte("ids"), 0.8}
 	// key → the revision that registered it, id, codec.Versions
 	nodesBucket = bucketSpec{[]byte("nodes"), 0.95}
+	// A copy of the entries that have a version at table level. Lying close
+	// together, not among their columns, they stay in the processor's caches.
+	tableNodesBucket = bucketSpec{[]byte("table-nodes"), 0.95}
 	// packed: 0, parent, kind, key → nothing; for every kept version
 	childrenBucket = bucketSpec{[]byte("children"), 0.8}
 	// packed: lane, near end, far end, attributes → born; each edge from both ends
@@ -68,8 +71,8 @@ func createBuckets(tx *bolt.Tx) error {
 		return errors.New("it holds another program's data")
 	}
 	for _, spec := range []bucketSpec{
-		metaBucket, idsBucket, nodesBucket, childrenBucket, edgesBucket, endedEdgesBucket, recordsBucket,
-		endedRecordsBucket, blocksBucket, signaturesBucket, journalBucket, revisionsBucket, stateBucket, piecesBucket,
+		metaBucket, idsBucket, nodesBucket, tableNodesBucket, childrenBucket, edgesBucket, endedEdgesBucket,
+		recordsBucket, endedRecordsBucket, blocksBucket, signaturesBucket, journalBucket, revisionsBucket, stateBucket, piecesBucket,
 	} {
 		if _, err := tx.CreateBucket(spec.name); err != nil {
 			return err

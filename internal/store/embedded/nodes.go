@@ -34,7 +34,7 @@ func (e entry) encode() []byte {
 }
 
 // nearKeys is how far stepping a cursor is cheaper than seeking.
-const nearKeys = 16
+const nearKeys = 32
 
 // nodeReader reads entries and nodes, fastest in ascending order of key.
 type nodeReader struct {
@@ -106,12 +106,17 @@ func (r *nodeReader) node(n *lineage.Node, key lineage.Key, rev lineage.Revision
 	return found && r.decode(n, key, e, rev)
 }
 
-// liveNodes gives the live nodes among keys, which it sorts.
-func (t *txn) liveNodes(keys []lineage.Key, rev lineage.Revision) []lineage.Node {
+// liveNodes gives the live nodes among keys, which it sorts. It is fastest if
+// most of them are of the given level.
+func (t *txn) liveNodes(keys []lineage.Key, rev lineage.Revision, likely lineage.Level) []lineage.Node {
 	slices.Sort(keys)
-	r, nodes, count := t.nodeReader(), make([]lineage.Node, len(keys)), 0
+	all, nodes, count := t.nodeReader(), make([]lineage.Node, len(keys)), 0
+	var tables *nodeReader
+	if likely == lineage.TableLevel {
+		tables = &nodeReader{t: t, cursor: t.bucket(tableNodesBucket).Cursor()}
+	}
 	for _, key := range keys {
-		if t.ok() && r.node(&nodes[count], key, rev) {
+		if n := &nodes[count]; t.ok() && (tables != nil && tables.node(n, key, rev) || all.node(n, key, rev)) {
 			count++
 		}
 	}

@@ -16,13 +16,13 @@ import (
 // nodeEditor changes entries, and keeps the indexes of ids, children and search
 // in step. Staging, undoing and pruning all go through it.
 type nodeEditor struct {
-	t             *txn
-	bucket        *bolt.Bucket
-	decoder       codec.Decoder
-	ids, children edits
-	blocks        []block
-	was, is       []place
-	scratch       []byte
+	t              *txn
+	bucket, tables *bolt.Bucket
+	decoder        codec.Decoder
+	ids, children  edits
+	blocks         []block
+	was, is        []place
+	scratch        []byte
 }
 
 // place is where the index of children lists a version.
@@ -31,7 +31,11 @@ type place struct {
 	kind   lineage.Kind
 }
 
-func (t *txn) nodeEditor() *nodeEditor { return &nodeEditor{t: t, bucket: t.bucket(nodesBucket)} }
+func (p place) atTableLevel() bool { return p.kind.Level() == lineage.TableLevel }
+
+func (t *txn) nodeEditor() *nodeEditor {
+	return &nodeEditor{t: t, bucket: t.bucket(nodesBucket), tables: t.bucket(tableNodesBucket)}
+}
 
 func (ed *nodeEditor) get(key lineage.Key) (entry, bool) {
 	ed.scratch = append32(ed.scratch[:0], key)
@@ -61,7 +65,13 @@ func (ed *nodeEditor) set(key lineage.Key, e entry, versions codec.Versions) {
 	}
 	e.versions = versions
 	ed.scratch = append32(ed.scratch[:0], key)
-	ed.t.put(ed.bucket, ed.scratch, e.encode())
+	stored := e.encode()
+	ed.t.put(ed.bucket, ed.scratch, stored)
+	if slices.ContainsFunc(ed.is, place.atTableLevel) {
+		ed.t.put(ed.tables, ed.scratch, stored)
+	} else if slices.ContainsFunc(ed.was, place.atTableLevel) {
+		ed.t.delete(ed.tables, ed.scratch)
+	}
 }
 
 func (ed *nodeEditor) places(list []place, id string, versions codec.Versions) []place {

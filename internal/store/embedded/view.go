@@ -43,11 +43,11 @@ func sorted[T lineage.Key | lineage.Kind | string](list []T) []T {
 }
 
 func (v view) Nodes(ctx context.Context, keys []lineage.Key) ([]lineage.Node, error) {
-	return readAt(ctx, v, func(t *txn) []lineage.Node { return t.liveNodes(slices.Clone(keys), v.rev) })
+	return readAt(ctx, v, func(t *txn) []lineage.Node { return t.liveNodes(slices.Clone(keys), v.rev, 0) })
 }
 
 func (v view) Lookup(ctx context.Context, ids []string) ([]lineage.Node, error) {
-	return readAt(ctx, v, func(t *txn) []lineage.Node { return t.liveNodes(t.keysOf(ids), v.rev) })
+	return readAt(ctx, v, func(t *txn) []lineage.Node { return t.liveNodes(t.keysOf(ids), v.rev, 0) })
 }
 
 func (v view) Children(ctx context.Context, parents []lineage.Key, kinds ...lineage.Kind) ([]lineage.Node, error) {

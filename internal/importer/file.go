@@ -139,6 +139,9 @@ func (f File) ReadAll() ([]byte, error) {
 	return io.ReadAll(r)
 }
 
+// Head gives the file's first bytes, as Format.Detect saw them.
+func (f File) Head() ([]byte, error) { return readHead(f, headBytes) }
+
 // Lines hands over each line that is not blank, without its end. The line's
 // bytes are valid only until each returns.
 func (f File) Lines(ctx context.Context, maxBytes int, each func(at lineage.Pos, line []byte) error) error {

@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"headwater/internal/lineage"
+)
+
+var errEmpty = errors.New("is empty")
+
+// Resource implements lineage.Sink.
+func (b *Batch) Resource(at lineage.Pos, r lineage.Resource) {
+	if b.valid(at, "the resource's name", r.Name, requiredName) && b.valid(at, "the resource's type", r.Type, lineage.CheckName) {
+		name := resourceName(r.Name)
+		b.resources[name] = cmp.Or(r.Type, b.resources[name])
+	}
+}
+
+// resourceName drops the slashes that people end a resource's address with.
+func resourceName(name string) string {
+	if !strings.Contains(name, lineage.RootMark) {
+		return name
+	}
+	return strings.TrimSuffix(lineage.Root(name), lineage.RootMark)
+}
+
+// Asset implements lineage.Sink.
+func (b *Batch) Asset(at lineage.Pos, a lineage.Asset) {
+	a.Resource = resourceName(a.Resource)
+	if a.Resource != "" && a.Parent == lineage.Root(a.Resource) {
+		a.Parent = ""
+	}
+	if !b.validAsset(at, a) {
+		return
+	}
+	d := declare(a)
+	entry := &b.ids[b.number(a.ID, at)]
+	if entry.declaration == nil {
+		b.declared++
+		entry.at = b.place(at)
+	} else {
+		// The batch encoded these bytes itself, so they decode.
+		earlier, _ := decodeDeclaration(entry.declaration)
+		if earlier.real() && d.real() && earlier.kind != d.kind {
+			b.Reject(at, fmt.Sprintf("%q is declared as a %s here, and as a %s at line %d", a.ID, d.kind, earlier.kind, entry.at.line))
+			return
+		}
+		d, _ = earlier.add(d)
+	}
+	entry.declaration = d.encode()
+	if d.parent != "" {
+		parent := b.number(d.parent, at)
+		b.ids[b.numbers[a.ID]].parent = parent
+	}
+	// Only a known resource tells where the path of "postgres://host/shop" begins.
+	if strings.Contains(a.Resource, lineage.RootMark) {
+		b.Resource(at, lineage.Resource{Name: a.Resource})
+	}
+}
+
+func (b *Batch) validAsset(at lineage.Pos, a lineage.Asset) bool {
+	for _, name := range a.OtherNames {
+		if !b.valid(at, "the name", name, requiredName) {
+			return false
+		}
+	}
+	return b.valid(at, "the id", a.ID, lineage.CheckID) && b.valid(at, "the parent", a.Parent, optionalID) &&
+		b.valid(at, "the name", a.Name, lineage.CheckName) && b.valid(at, "the type", a.Type, lineage.CheckName) &&
+		b.valid(at, "the resource", a.Resource, lineage.CheckName)
+}
+
+// Context implements lineage.Sink.
+func (b *Batch) Context(at lineage.Pos, c lineage.Context) {
+	if !b.valid(at, "the context's id", c.ID, requiredName) || !b.valid(at, "the context's process", c.Process, lineage.CheckID) ||
+		!b.valid(at, "the context's name", c.Name, lineage.CheckName) {
+		return
+	}
+	if earlier, ok := b.contexts[c.ID]; ok && earlier.fact.Process != c.Process {
+		b.Reject(at, fmt.Sprintf("the context %q belongs to %q here, and to %q at line %d", c.ID, c.Process, earlier.fact.Process, earlier.at.Line))
+		return
+	}
+	c.StartedAt, c.EndedAt = c.StartedAt.UTC(), c.EndedAt.UTC()
+	b.number(c.Process, at)
+	b.contexts[c.ID] = placed[lineage.Context]{c, at}
+}
+
+// Flow implements lineage.Sink.
+func (b *Batch) Flow(at lineage.Pos, f lineage.Flow) {
+	if !b.valid(at, "the flow's source", f.Source, lineage.CheckID) || !b.valid(at, "the flow's target", f.Target, lineage.CheckID) ||
+		!b.valid(at, "the flow's process", f.Process, optionalID) || !b.valid(at, "the flow's context", f.Context, lineage.CheckName) {
+		return
+	}
+	if f.Superseded && f.Context == "" {
+		b.Reject(at, "a superseded flow needs a context, or no trace could ever follow it")
+		return
+	}
+	b.flows = append(b.flows, batchFlow{
+		source: b.number(f.Source, at), target: b.number(f.Target, at), process: b.number(f.Process, at),
+		call: b.calls.number(f.Context), text: b.texts.number(string(flowText(f.Operation, f.Expression))),
+		kind: f.Kind, superseded: f.Superseded, at: b.place(at),
+	})
+}
+
+// Stitch implements lineage.Sink.
+func (b *Batch) Stitch(at lineage.Pos, s lineage.Stitch) {
+	if !b.valid(at, "the stitch's alias", s.Alias, requiredName) || !b.valid(at, "the stitch's target", s.Target, requiredName) {
+		return
+	}
+	s.Alias, s.Target = lineage.Root(s.Alias), lineage.Root(s.Target)
+	if earlier, ok := b.stitches[s.Alias]; ok && earlier.fact.Target != s.Target {
+		b.Reject(at, fmt.Sprintf("%q is stitched to %q here, and to %q at line %d", s.Alias, s.Target, earlier.fact.Target, earlier.at.Line))
+		return
+	}
+	if s.Alias == s.Target && !s.IgnoreCase {
+		b.Reject(at, fmt.Sprintf("%q is stitched to itself, which makes sense only when ignoring case", s.Alias))
+		return
+	}
+	b.stitches[s.Alias] = placed[lineage.Stitch]{s, at}
+}
+
+// withdraw takes out the stitch or the declaration of an id that proved bad
+// beside the rest of the catalog. It reports where that stood, if in this batch.
+func (b *Batch) withdraw(f fault) (lineage.Pos, bool) {
+	if f.stitch {
+		s, ok := b.stitches[f.id]
+		delete(b.stitches, f.id)
+		return s.at, ok
+	}
+	entry := &b.ids[b.numbers[f.id]]
+	if entry.declaration == nil {
+		return b.pos(entry.at), false
+	}
+	entry.declaration, entry.parent = nil, 0
+	b.declared--
+	return b.pos(entry.at), true
+}

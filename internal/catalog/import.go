@@ -1,0 +1,64 @@
+package catalog
+
+import (
+	"context"
+
+	"headwater/internal/lineage"
+)
+
+// StitchSource is the import source that holds the stitches added one by one.
+const StitchSource = "stitches"
+
+// Import states a batch under a source. Bad rows refuse it with a
+// *lineage.Error that lists them.
+func (c *Catalog) Import(ctx context.Context, options Import, batch *Batch) (*Report, error) {
+	if err := batch.Err(); err != nil && !options.SkipInvalid {
+		return nil, err
+	}
+	return c.Write(ctx, options, func(tx *Tx) error {
+		if !options.Merge {
+			if err := tx.Clear(ctx); err != nil {
+				return err
+			}
+		}
+		tx.Add(batch)
+		return nil
+	})
+}
+
+// DeleteSource withdraws all that a source stated.
+func (c *Catalog) DeleteSource(ctx context.Context, name string) (*Report, error) {
+	return c.Write(ctx, Import{Source: name}, func(tx *Tx) error {
+		sources, err := c.reader(tx.base.View, lineage.CallerOf(ctx)).sources(ctx, lineage.Exactly(sourcePrefix+name))
+		if err != nil {
+			return err
+		}
+		if len(sources) == 0 {
+			return lineage.Errorf(lineage.NotFound, "there is no import source %q", name)
+		}
+		return tx.Clear(ctx)
+	})
+}
+
+// AddStitch adds a stitch, or changes the one that was added for its alias.
+func (c *Catalog) AddStitch(ctx context.Context, stitch lineage.Stitch) (*Report, error) {
+	batch := NewBatch()
+	batch.Stitch(lineage.Pos{}, stitch)
+	return c.Write(ctx, Import{Source: StitchSource}, func(tx *Tx) error {
+		tx.Replace(lineage.Root(stitch.Alias), batch)
+		return nil
+	})
+}
+
+// RemoveStitch ends every stitch of an alias. One that came from an import
+// comes back when that import states it again.
+func (c *Catalog) RemoveStitch(ctx context.Context, alias string) (*Report, error) {
+	if err := requiredName(alias); err != nil {
+		return nil, lineage.Errorf(lineage.BadUserInput, "the alias %v", err)
+	}
+	return c.Write(ctx, Import{Source: StitchSource}, func(tx *Tx) error {
+		tx.unstitched = lineage.Root(alias)
+		tx.Replace(tx.unstitched, NewBatch())
+		return nil
+	})
+}

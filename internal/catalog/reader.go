@@ -1,0 +1,256 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"headwater/internal/lineage"
+)
+
+// Reader reads one revision for one caller, and is safe for concurrent use. Its
+// own methods leave out what the caller may not view. Those of its View do not,
+// so whoever uses them checks Sees.
+type Reader struct {
+	lineage.View
+	Caller  lineage.Caller
+	catalog *Catalog
+
+	mu        sync.Mutex
+	resources []ResourceInfo
+}
+
+func (c *Catalog) reader(view lineage.View, caller lineage.Caller) *Reader {
+	return &Reader{View: view, Caller: caller, catalog: c}
+}
+
+// Sees reports whether the caller may view an asset.
+func (r *Reader) Sees(n *lineage.Node) bool { return r.Caller.MayView(n.Resource) }
+
+func (r *Reader) visible(nodes []lineage.Node) []lineage.Node {
+	return slices.DeleteFunc(nodes, func(n lineage.Node) bool { return !r.Sees(&n) })
+}
+
+func byID(a, b lineage.Node) int { return cmp.Compare(a.ID, b.ID) }
+
+// nodesByKey gives the live nodes among any keys, whether or not the caller may view them.
+func (r *Reader) nodesByKey(ctx context.Context, keys []lineage.Key) (map[lineage.Key]*lineage.Node, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	nodes, err := r.Nodes(ctx, union(nil, keys))
+	byKey := make(map[lineage.Key]*lineage.Node, len(nodes))
+	for i := range nodes {
+		byKey[nodes[i].Key] = &nodes[i]
+	}
+	return byKey, err
+}
+
+// Assets gives the asset of each id, in their order, with nil for an unknown
+// one. An id that was stitched to another finds that one's asset.
+func (r *Reader) Assets(ctx context.Context, ids []string) ([]*lineage.Node, error) {
+	wanted := union(nil, filter(ids, func(id string) bool { return lineage.CheckID(id) == nil }))
+	found := make(map[string]*lineage.Node, len(wanted))
+	for _, find := range []func(context.Context, []string, map[string]*lineage.Node) error{r.findLive, r.findLinked, r.findStitched} {
+		if wanted = filter(wanted, func(id string) bool { return found[id] == nil }); len(wanted) == 0 {
+			break
+		}
+		if err := find(ctx, wanted, found); err != nil {
+			return nil, err
+		}
+	}
+	assets := make([]*lineage.Node, len(ids))
+	for i, id := range ids {
+		if n := found[id]; n != nil && r.Sees(n) {
+			assets[i] = n
+		}
+	}
+	return assets, nil
+}
+
+func (r *Reader) findLive(ctx context.Context, ids []string, found map[string]*lineage.Node) error {
+	nodes, err := r.Lookup(ctx, ids)
+	for i := range nodes {
+		found[nodes[i].ID] = &nodes[i]
+	}
+	return err
+}
+
+// findLinked finds the ids that some source states under an alias.
+func (r *Reader) findLinked(ctx context.Context, ids []string, found map[string]*lineage.Node) error {
+	keys, err := r.Keys(ctx, ids)
+	if err != nil {
+		return err
+	}
+	p := newPages(r.View)
+	if err := p.load(ctx, filter(keys, func(key lineage.Key) bool { return key != 0 }), links); err != nil {
+		return err
+	}
+	for i, key := range keys {
+		keys[i] = p.link(key).canonical
+	}
+	nodes, err := r.nodesByKey(ctx, filter(keys, func(key lineage.Key) bool { return key != 0 }))
+	for i, key := range keys {
+		found[ids[i]] = nodes[key]
+	}
+	return err
+}
+
+// findStitched finds the ids under an alias that no source states, such as a
+// new column under a table's old name.
+func (r *Reader) findStitched(ctx context.Context, ids []string, found map[string]*lineage.Node) error {
+	table, err := readStitches(ctx, r.View)
+	if err != nil || len(table.byAlias) == 0 {
+		return err
+	}
+	targets := make([]string, len(ids))
+	for i, id := range ids {
+		route, _ := table.follow(id)
+		targets[i] = route.id()
+	}
+	live := map[string]*lineage.Node{}
+	err = r.findLive(ctx, union(nil, targets), live)
+	for i, id := range ids {
+		found[id] = live[targets[i]]
+	}
+	return err
+}
+
+// Search gives a page of assets. It folds the query's text and types.
+func (r *Reader) Search(ctx context.Context, query lineage.AssetQuery) (lineage.AssetPage, error) {
+	query.Contains = lineage.Fold(query.Contains)
+	query.Types = slices.Clone(query.Types)
+	for i, typ := range query.Types {
+		query.Types[i] = lineage.Fold(typ)
+	}
+	if !r.Caller.ViewsAll() {
+		if len(query.Resources) == 0 {
+			query.Resources = r.Caller.Resources
+		}
+		if query.Resources = filter(query.Resources, r.Caller.MayView); len(query.Resources) == 0 {
+			return lineage.AssetPage{}, nil
+		}
+	}
+	return r.Find(ctx, query)
+}
+
+// Descendants gives what lies at any depth under some assets, going down only
+// through the given kinds (none: all), with one read for each depth.
+func (r *Reader) Descendants(ctx context.Context, roots []lineage.Key, through ...lineage.Kind) ([]lineage.Node, error) {
+	nodes, err := descendants(ctx, r.View, roots, through...)
+	return r.visible(nodes), err
+}
+
+func descendants(ctx context.Context, view lineage.View, roots []lineage.Key, through ...lineage.Kind) ([]lineage.Node, error) {
+	// One root may lie under another; its children are then not asked for twice.
+	roots = union(nil, roots)
+	var all []lineage.Node
+	for parents := roots; len(parents) > 0; {
+		children, err := view.Children(ctx, parents, through...)
+		if err != nil {
+			return nil, err
+		}
+		all, parents = append(all, children...), nil
+		for i := range children {
+			if _, isRoot := slices.BinarySearch(roots, children[i].Key); !isRoot {
+				parents = append(parents, children[i].Key)
+			}
+		}
+	}
+	return all, nil
+}
+
+// Description is what the sources say of an asset beyond its node.
+type Description struct {
+	lineage.Details
+	// StatedBy lists the sources that declare it or, if none does, that name it.
+	StatedBy []string
+}
+
+// Details describes some assets, in their order, in at most four reads.
+func (r *Reader) Details(ctx context.Context, nodes []*lineage.Node) ([]Description, error) {
+	var all, named []lineage.Key
+	for _, n := range nodes {
+		if all = append(all, n.Key); basis(n.Basis)&(isNamed|isRunThrough) != 0 {
+			named = append(named, n.Key)
+		}
+	}
+	p := newPages(r.View)
+	if _, err := p.loadClaims(ctx, all, declarations); err != nil {
+		return nil, err
+	}
+	if _, err := p.loadClaims(ctx, named, flows, references); err != nil {
+		return nil, err
+	}
+	descriptions := make([]Description, len(nodes))
+	for i, n := range nodes {
+		if r.Sees(n) {
+			descriptions[i] = p.describe(n)
+		}
+	}
+	return descriptions, p.damaged
+}
+
+func (p *pages) describe(n *lineage.Node) Description {
+	raws := p.raws(nil, n.Key)
+	d, _ := p.assetDeclaration(n.Key)
+	details, err := decodeDetails(d.details)
+	p.check(err)
+	families := claimFamilies[:1]
+	if basis(n.Basis)&(isNamed|isRunThrough) != 0 {
+		families = claimFamilies
+	}
+	var sources []string
+	for _, f := range families {
+		for _, raw := range raws {
+			for s := range p.payloads(f, raw) {
+				sources = appendNew(sources, s.source)
+			}
+		}
+	}
+	return Description{details, union(nil, sources)}
+}
+
+// Columns names the real fields of a dataset, in the order of their "position"
+// property and else by name. It gives nil for an unknown dataset.
+func (r *Reader) Columns(ctx context.Context, datasetID string) ([]string, error) {
+	found, err := r.Assets(ctx, []string{datasetID})
+	if err != nil || found[0] == nil || found[0].Virtual {
+		return nil, err
+	}
+	children, err := r.Children(ctx, []lineage.Key{found[0].Key}, lineage.Field)
+	if err != nil {
+		return nil, err
+	}
+	var fields []*lineage.Node
+	for i := range children {
+		if !children[i].Virtual && r.Sees(&children[i]) {
+			fields = append(fields, &children[i])
+		}
+	}
+	descriptions, err := r.Details(ctx, fields)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	positions := map[string]int{}
+	for i, field := range fields {
+		names = append(names, field.Name)
+		positions[field.Name] = position(descriptions[i].Properties)
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(positions[a], positions[b]), strings.Compare(a, b)) })
+	return names, nil
+}
+
+func position(properties []lineage.Property) int {
+	for _, p := range properties {
+		if n, err := strconv.Atoi(p.Value); p.Key == "position" && err == nil {
+			return n
+		}
+	}
+	return math.MaxInt
+}

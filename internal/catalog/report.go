@@ -1,0 +1,93 @@
+package catalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"headwater/internal/lineage"
+)
+
+// Report says what a write did or, in a dry run, would do.
+type Report struct {
+	// Revision is the head after the write.
+	Revision lineage.Revision
+	// Unchanged says that the source had stated all this before, so no revision was made.
+	Unchanged bool
+	// The assets count changes to the graph, made-up ancestors included.
+	AssetsAdded, AssetsChanged, AssetsRemoved int
+	// The flows count what the source newly states or no longer states.
+	FlowsAdded, FlowsRemoved int
+	// VirtualAssets counts those in the whole catalog, after the write.
+	VirtualAssets int
+	Warnings      []lineage.Problem
+
+	before, after *Reader
+	difference    difference
+}
+
+// Changes lists the first changes to the graph, as Reader.ChangesSince does.
+func (r *Report) Changes(ctx context.Context, first int) ([]Change, error) {
+	changes, err := r.difference.list(ctx, r.before, r.after, nil)
+	return changes[:min(len(changes), max(first, 0))], err
+}
+
+func (w *write) report() *Report {
+	r := &Report{
+		Revision: w.view.Revision(), Unchanged: len(w.records) == 0, FlowsAdded: w.flowsAdded, FlowsRemoved: w.flowsRemoved,
+		Warnings: w.warnings(), before: w.tx.base.catalog.reader(w.view, w.caller),
+	}
+	for _, it := range w.rebuilt {
+		switch changeOf(it.old, it.node) {
+		case Added:
+			r.AssetsAdded++
+		case Removed:
+			r.AssetsRemoved++
+		case Changed:
+			r.AssetsChanged++
+		default:
+			continue
+		}
+		r.difference.assets = append(r.difference.assets, it.key)
+	}
+	r.difference.note(lineage.Delta{Edges: w.added, RemovedEdges: w.removed})
+	for name, resource := range w.resources {
+		if w.caller.Resources == nil || w.caller.MayView(name) {
+			for _, count := range resource.VirtualTypes {
+				r.VirtualAssets += count
+			}
+		}
+	}
+	return r
+}
+
+func (w *write) warnings() []lineage.Problem {
+	var all problems
+	unplaced := maps.Clone(w.skipped)
+	for _, part := range w.tx.sortedParts() {
+		b := part.batch
+		skipped := problems{slices.Clone(b.rejected.listed), b.rejected.count}
+		for i := range skipped.listed {
+			skipped.listed[i].Message = "skipped: " + skipped.listed[i].Message
+		}
+		all.join(skipped)
+		all.join(b.warnings)
+		if len(w.skipped) == 0 {
+			continue
+		}
+		for _, f := range b.flows {
+			ends := [2]lineage.Key{w.byID[b.ids[f.source].id].key, w.byID[b.ids[f.target].id].key}
+			if message, ok := w.skipped[ends]; ok {
+				all.add(b.pos(f.at).Problem(message))
+				delete(unplaced, ends)
+			}
+		}
+	}
+	// Flows that were stated earlier can be spoilt by this write too.
+	if w.caller.Resources == nil {
+		for _, message := range slices.Sorted(maps.Values(unplaced)) {
+			all.add(lineage.Problem{Message: message})
+		}
+	}
+	return all.list()
+}

@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"headwater/internal/lineage"
+)
+
+// Runs come by the thousand and mostly change no lineage, so they are kept in
+// the store's state and make no revisions. All of a source's keys share a prefix:
+//
+//	runs/<source>/id/<run>                    the run, as a context
+//	runs/<source>/process/<process>/<run>     its id, to list a process's runs
+//	runs/<source>/call/<call>                 the id of the newest run with a set of flows
+//	runs/<source>/fold/…                      left to whoever folds the source's events
+//	run/<source>                              the name of a source that has had runs
+const runSourcePrefix = "run/"
+
+func runsOf(source string) string { return "runs/" + digest(source) + "/" }
+
+func runsByID(source string) string { return runsOf(source) + "id/" }
+
+func runsOfProcess(source, process string) string {
+	return runsOf(source) + "process/" + digest(process) + "/"
+}
+
+func runOfCall(source string, call lineage.Call) string {
+	return fmt.Sprintf("%scall/%016x", runsOf(source), call)
+}
+
+// FoldPrefix starts the state keys in which a source's events may be folded.
+// They go when the source is replaced or deleted.
+func FoldPrefix(source string) string { return runsOf(source) + "fold/" }
+
+// PutRun stores a run, whose process the source must state.
+func (tx *Tx) PutRun(run lineage.Context) error {
+	value, err := json.Marshal(run)
+	tx.state[runsByID(tx.source)+run.ID] = value
+	tx.state[runsOfProcess(tx.source, run.Process)+digest(run.ID)] = []byte(run.ID)
+	tx.state[runSourcePrefix+digest(tx.source)] = []byte(tx.source)
+	return err
+}
+
+// RemoveRun forgets a run of a process.
+func (tx *Tx) RemoveRun(process, id string) {
+	tx.state[runsByID(tx.source)+id] = nil
+	tx.state[runsOfProcess(tx.source, process)+digest(id)] = nil
+}
+
+// SetNewestRun says which run stands for a set of flows; an empty id says none.
+func (tx *Tx) SetNewestRun(flowSet, id string) {
+	tx.state[runOfCall(tx.source, lineage.CallOf(flowSet))] = []byte(id)
+}
+
+// RunSources names the import sources that hold runs.
+func (c *Catalog) RunSources(ctx context.Context) ([]string, error) {
+	entries, err := c.store.ReadState(ctx, []lineage.Range{lineage.Prefixed(runSourcePrefix)}, 0)
+	sources := make([]string, len(entries))
+	for i, entry := range entries {
+		sources[i] = string(entry.Value)
+	}
+	return sources, err
+}
+
+func (r *Reader) readRuns(ctx context.Context, sources []string, within func(source string) []lineage.Range) ([]lineage.StateEntry, error) {
+	var wanted []lineage.Range
+	for _, source := range sources {
+		wanted = append(wanted, within(source)...)
+	}
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	return r.catalog.store.ReadState(ctx, wanted, 0)
+}

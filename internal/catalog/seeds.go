@@ -1,0 +1,170 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"headwater/internal/lineage"
+)
+
+const (
+	// maxCandidates bounds the ids that an error offers.
+	maxCandidates = 10
+	// nearPool bounds the assets that are ranked as near matches.
+	nearPool = 200
+)
+
+// Match is the asset that a seed means, or why there is not exactly one.
+type Match struct {
+	Node *lineage.Node
+	// Err is NotFound or Ambiguous, with candidates.
+	Err error
+}
+
+// Resolve finds assets as people name them: by id, or by the dotted tail of a
+// name in any letter case. Real assets hide virtual namesakes.
+func (r *Reader) Resolve(ctx context.Context, typed []string) ([]Match, error) {
+	nodes, err := r.Assets(ctx, typed)
+	if err != nil {
+		return nil, err
+	}
+	matches := make([]Match, len(typed))
+	for i, text := range typed {
+		if matches[i].Node = nodes[i]; nodes[i] == nil {
+			if matches[i], err = r.match(ctx, strings.TrimSpace(text)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return matches, nil
+}
+
+// unquoter drops the quotes of SQL's dialects.
+var unquoter = strings.NewReplacer(`"`, "", "`", "", "[", "", "]", "")
+
+func (r *Reader) match(ctx context.Context, text string) (Match, error) {
+	if text == "" || lineage.CheckName(text) != nil {
+		return Match{Err: lineage.Errorf(lineage.NotFound, "no asset is named %.100q", text)}, nil
+	}
+	found, more, err := r.namesakes(ctx, text)
+	switch {
+	case err != nil:
+		return Match{}, err
+	case len(found) == 1:
+		return Match{Node: &found[0]}, nil
+	case len(found) > 1:
+		count := fmt.Sprint(len(found))
+		if more {
+			count = "more than " + count
+		}
+		slices.SortStableFunc(found, func(a, b lineage.Node) int { return cmp.Compare(a.Kind.Level(), b.Kind.Level()) })
+		return Match{Err: withCandidates(lineage.Errorf(lineage.Ambiguous, "%q matches %s assets", text, count), "such as", found)}, nil
+	}
+	near, err := r.near(ctx, text, lineage.AssetQuery{Virtual: true})
+	return Match{Err: withCandidates(lineage.Errorf(lineage.NotFound, "no asset is named %q", text), "did you mean", near)}, err
+}
+
+func withCandidates(err *lineage.Error, lead string, nodes []lineage.Node) error {
+	for _, n := range nodes[:min(len(nodes), maxCandidates)] {
+		err.Candidates = append(err.Candidates, n.ID)
+	}
+	if len(nodes) > 0 {
+		err.Message += "; " + lead + " " + strings.Join(err.Candidates[:min(len(nodes), 3)], ", ")
+	}
+	return err
+}
+
+// namesakes tries the readings of a text in turn, and gives the matches of the first that has any.
+func (r *Reader) namesakes(ctx context.Context, text string) (found []lineage.Node, more bool, err error) {
+	if strings.Contains(text, lineage.RootMark) {
+		found, err = r.idInAnyCase(ctx, text)
+		return found, false, err
+	}
+	plain := unquoter.Replace(text)
+	queries := []lineage.AssetQuery{{Contains: text}}
+	for _, reading := range []string{plain, strings.ReplaceAll(plain, "/", ".")} {
+		if reading != queries[len(queries)-1].Contains {
+			queries = append(queries, lineage.AssetQuery{Contains: reading})
+		}
+	}
+	if resource, tail, ok := strings.Cut(plain, "."); ok {
+		queries = append(queries, lineage.AssetQuery{Contains: tail, Resources: union([]string{resource}, []string{lineage.Fold(resource)})})
+	}
+	for _, virtual := range []bool{false, true} {
+		for _, query := range queries {
+			query.Contains, query.Virtual, query.Limit = lineage.TailPattern(query.Contains), virtual, nearPool
+			if page, err := r.Search(ctx, query); err != nil || len(page.Nodes) > 0 {
+				return page.Nodes, page.More, err
+			}
+		}
+	}
+	return nil, false, nil
+}
+
+func (r *Reader) idInAnyCase(ctx context.Context, id string) ([]lineage.Node, error) {
+	if exact, err := r.Assets(ctx, []string{id}); err != nil || exact[0] != nil {
+		if err != nil {
+			return nil, err
+		}
+		return []lineage.Node{*exact[0]}, nil
+	}
+	var found []lineage.Node
+	query := lineage.AssetQuery{Contains: lineage.TailPattern(lineage.DefaultName(id)), Virtual: true, Limit: 10_000}
+	for {
+		page, err := r.Search(ctx, query)
+		found = append(found, filter(page.Nodes, func(n lineage.Node) bool { return lineage.Fold(n.ID) == lineage.Fold(id) })...)
+		if err != nil || !page.More {
+			return found, err
+		}
+		query.After = page.Nodes[len(page.Nodes)-1].ID
+	}
+}
+
+// near finds assets whose names are close to a text, the closest first. One
+// slip of the hand leaves either half of the last name whole, so those are sought.
+func (r *Reader) near(ctx context.Context, text string, query lineage.AssetQuery) ([]lineage.Node, error) {
+	if _, path, isID := strings.Cut(text, lineage.RootMark); isID {
+		text = path
+	}
+	text = lineage.Fold(strings.ReplaceAll(unquoter.Replace(text), "/", "."))
+	owner, last := "", text
+	if i := strings.LastIndexByte(text, '.'); i >= 0 {
+		owner, last = text[strings.LastIndexByte(text[:i], '.')+1:i+1], text[i+1:]
+	}
+	name := []rune(last)
+	half := len(name) / 2
+	var pool []lineage.Node
+	for _, part := range union([]string{owner + string(name[:half]), last}, []string{"." + string(name[:half]), string(name[half:]) + "\n"}) {
+		if query.Contains, query.Limit = part, nearPool; len(part) >= 3 {
+			page, err := r.Search(ctx, query)
+			if err != nil {
+				return nil, err
+			}
+			pool = append(pool, page.Nodes...)
+		}
+	}
+	pool = filter(pool, func(n lineage.Node) bool {
+		folded := lineage.Fold(n.Name)
+		return strings.Contains(folded, last) || levenshtein.ComputeDistance(folded, last) <= 1+len(name)/4
+	})
+	distances := make(map[lineage.Key]int, len(pool))
+	for i := range pool {
+		distances[pool[i].Key] = levenshtein.ComputeDistance(tail(lineage.Fold(pool[i].QualifiedName()), strings.Count(text, ".")+1), text)
+	}
+	slices.SortFunc(pool, func(a, b lineage.Node) int {
+		return cmp.Or(cmp.Compare(distances[a.Key], distances[b.Key]), byID(a, b))
+	})
+	pool = slices.CompactFunc(pool, func(a, b lineage.Node) bool { return a.Key == b.Key })
+	return pool[:min(len(pool), maxCandidates)], nil
+}
+
+// tail gives the last names of a dotted name.
+func tail(dotted string, names int) string {
+	parts := strings.Split(dotted, ".")
+	return strings.Join(parts[max(len(parts)-names, 0):], ".")
+}

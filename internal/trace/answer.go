@@ -60,6 +60,8 @@ type Link struct {
 	From, To    int32
 	HiddenCount int32
 	Kind        lineage.FlowKind
+
+	drawing *drawing
 }
 
 // Indirect reports whether the link stands for bridged assets.

@@ -183,15 +183,19 @@ func TestSpoiledBackupsAreRefusedAndRestoreNothing(t *testing.T) {
 		}
 		checkSame(t, empty, contents(t, target))
 	}
-	// The compression's own header has bits that mean nothing.
-	body := bytes.IndexByte(file, '\n') + 1 + 8
 	for i := range file {
 		refuse(fmt.Sprint("cut at ", i), file[:i], "backup")
 		flipped := bytes.Clone(file)
 		flipped[i] ^= 0x40
-		if _, err := backup.Verify(t.Context(), bytes.NewReader(flipped)); err != nil || i >= body {
+		if _, err := backup.Verify(t.Context(), bytes.NewReader(flipped)); err != nil {
 			refuse(fmt.Sprint("flipped at ", i), flipped, "backup")
+			continue
 		}
+		// A few flips give another compressed form of the same bytes.
+		unharmed := emptyStore(t)
+		_, err := backup.Restore(t.Context(), bytes.NewReader(flipped), unharmed)
+		must(t, err)
+		checkSame(t, contents(t, source), contents(t, unharmed))
 	}
 	refuse("half", file[:len(file)/2], "cut off")
 	refuse("two in one file", append(bytes.Clone(file), file...), "damaged")

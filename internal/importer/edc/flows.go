@@ -1,0 +1,149 @@
+package edc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"headwater/internal/lineage"
+)
+
+type flow struct {
+	at lineage.Pos
+	meaning
+	source, target string
+}
+
+func (e *export) readLineage() []flow {
+	var flows []flow
+	for _, l := range e.lineage {
+		m := e.model.meaningOf(l.association)
+		if !m.isFlow {
+			e.warnOfUnknown(l)
+			continue
+		}
+		source, sourceErr := e.resolve(l.from)
+		target, targetErr := e.resolve(l.to)
+		if err := cmp.Or(sourceErr, targetErr); err != nil {
+			e.sink.Reject(l.at, err.Error())
+			continue
+		}
+		flows = append(flows, flow{l.at, m, source, target})
+	}
+	return flows
+}
+
+// resolve gives the id of a lineage row's end.
+func (e *export) resolve(end reference) (string, error) {
+	name, identity, isFull := strings.Cut(end.object, lineage.RootMark)
+	switch {
+	case isFull && name != ownResource:
+		return e.fullID(name, identity), nil
+	case !isFull && end.connection != "":
+		return idOf("#"+strings.ReplaceAll(end.connection, "/", "%2F")+"#", end.object), nil
+	case !isFull:
+		identity = end.object
+	}
+	for _, r := range e.resources {
+		if o := r.byIdentity[identity]; o != nil {
+			return o.asset.ID, nil
+		}
+	}
+	switch {
+	case isFull && len(e.resources) > 0:
+		return idOf(e.resources[0].name, identity), nil
+	case e.opts.Resource != "":
+		return idOf(e.opts.Resource, identity), nil
+	}
+	return "", fmt.Errorf("%.200q names no resource or connection; import its objects file too, or give a resource", end.object)
+}
+
+// fullID follows a resource that an option has renamed.
+func (e *export) fullID(name, identity string) string {
+	for _, r := range e.resources {
+		if r.stated == name {
+			return idOf(r.name, identity)
+		}
+	}
+	return idOf(name, identity)
+}
+
+// idIn gives the id of an end in a links file.
+func (e *export) idIn(r *resource, end string) string {
+	name, identity, isFull := strings.Cut(end, lineage.RootMark)
+	switch {
+	case !isFull || r.byIdentity[end] != nil:
+		return idOf(r.name, end)
+	case name == ownResource:
+		return idOf(r.name, identity)
+	}
+	return e.fullID(name, identity)
+}
+
+func (e *export) stateFlows(ctx context.Context, flows []flow, declared map[string]*object) error {
+	kinds := endKinds(flows, declared)
+	stated := map[string]bool{}
+	declare := func(at lineage.Pos, id string, kind lineage.Kind) {
+		if declared[id] == nil && !stated[id] && kind != 0 && lineage.CheckID(id) == nil {
+			stated[id] = true
+			e.sink.Asset(at, lineage.Asset{ID: id, Kind: kind, Virtual: !e.opts.DeclareTables})
+		}
+	}
+	for _, f := range flows {
+		if f.ends == lineage.Container {
+			e.sink.Warn(f.at, "passed over a flow between containers; the flows between their tables carry the lineage")
+			continue
+		}
+		for _, id := range []string{f.source, f.target} {
+			owner, _ := lineage.Split(id)
+			// Where the export does not show a virtual end's kind, the catalog decides.
+			if kinds[id] == 0 && e.opts.DeclareTables {
+				columns, err := e.opts.Columns(ctx, owner)
+				if err != nil {
+					return err
+				}
+				if kinds[id] = lineage.Dataset; columns != nil {
+					kinds[id] = lineage.Field
+				}
+			}
+			if kinds[id] == lineage.Field && declared[id] == nil {
+				declare(f.at, owner, cmp.Or(kinds[owner], lineage.Dataset))
+			}
+			declare(f.at, id, kinds[id])
+		}
+		e.sink.Flow(f.at, lineage.Flow{Source: f.source, Target: f.target, Kind: f.kind})
+	}
+	return nil
+}
+
+// endKinds tells tables from columns: by their objects, else by their flows'
+// associations, else by what lies in what, else by their flows' other ends.
+func endKinds(flows []flow, declared map[string]*object) map[string]lineage.Kind {
+	kinds := map[string]lineage.Kind{}
+	for id, o := range declared {
+		kinds[id] = dataKinds[o.asset.Kind.Level()]
+	}
+	// A control flow may join a column to a whole table, so value flows are asked first.
+	for _, kind := range []lineage.FlowKind{lineage.Value, lineage.RowControl} {
+		for _, f := range flows {
+			if f.kind == kind && f.ends != lineage.Container {
+				kinds[f.source], kinds[f.target] = cmp.Or(kinds[f.source], f.ends), cmp.Or(kinds[f.target], f.ends)
+			}
+		}
+	}
+	for _, f := range flows {
+		for _, id := range []string{f.source, f.target} {
+			owner, _ := lineage.Split(id)
+			if kind, named := kinds[owner]; named && kinds[id] == 0 && (declared[owner] == nil || kind != 0) {
+				kinds[id], kinds[owner] = lineage.Field, cmp.Or(kind, lineage.Dataset)
+			}
+		}
+	}
+	for _, f := range flows {
+		kinds[f.source], kinds[f.target] = cmp.Or(kinds[f.source], kinds[f.target]), cmp.Or(kinds[f.target], kinds[f.source])
+	}
+	return kinds
+}
+
+var dataKinds = map[lineage.Level]lineage.Kind{lineage.TableLevel: lineage.Dataset, lineage.ColumnLevel: lineage.Field}

@@ -1,0 +1,218 @@
+package edc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"headwater/internal/lineage"
+)
+
+const (
+	// ownResource is how a lineage file names the resource that it comes with.
+	ownResource = "$etlRes"
+	// defaultResource is for objects whose resource neither a file nor an option names.
+	defaultResource = "edc"
+)
+
+func (e *export) state(ctx context.Context) error {
+	e.joinLooseLinks()
+	var flows []flow
+	for _, r := range e.resources {
+		e.nameResource(r)
+		for _, o := range r.objects {
+			o.asset.ID, o.asset.Kind = idOf(r.name, o.identity), e.model.kindOf(o.class)
+		}
+		flows = append(flows, e.readLinks(r)...)
+	}
+	flows = append(flows, e.readLineage()...)
+
+	declared := map[string]*object{}
+	for _, r := range e.resources {
+		for _, o := range r.objects {
+			declared[o.asset.ID] = o
+		}
+	}
+	for _, f := range flows {
+		for _, id := range []string{f.source, f.target} {
+			if o := declared[id]; o != nil && o.asset.Kind == 0 {
+				o.asset.Kind = f.ends
+			}
+		}
+	}
+	for _, r := range e.resources {
+		e.stateObjects(r)
+	}
+	return e.stateFlows(ctx, flows, declared)
+}
+
+// idOf makes an id of a resource and a path. A %2F stays, as it stands for a slash within a name.
+func idOf(resource, path string) string {
+	return strings.ReplaceAll(lineage.ID(resource, strings.Split(path, "/")...), "%252F", "%2F")
+}
+
+// joinLooseLinks gives links that lie apart from any objects to the first objects.
+func (e *export) joinLooseLinks() {
+	first := slices.IndexFunc(e.resources, func(r *resource) bool { return len(r.objects) > 0 })
+	if first < 0 {
+		return
+	}
+	owner := e.resources[first]
+	e.resources = slices.DeleteFunc(e.resources, func(r *resource) bool {
+		if len(r.objects) == 0 {
+			owner.links = append(owner.links, r.links...)
+		}
+		return len(r.objects) == 0
+	})
+}
+
+func (e *export) nameResource(r *resource) {
+	for _, l := range r.links {
+		if name, _, _ := strings.Cut(l.from.object, lineage.RootMark); isRoot(l.association) && name != ownResource {
+			r.stated = cmp.Or(r.stated, name)
+		}
+	}
+	// One name cannot stand for several resources that each have their own.
+	if r.name = cmp.Or(e.opts.Resource, r.stated); len(e.resources) > 1 {
+		r.name = cmp.Or(r.stated, e.opts.Resource)
+	}
+	at, used := lineage.Pos{}, e.nameInLineage(r)
+	if len(r.objects) > 0 {
+		at.File = r.objects[0].at.File
+	}
+	switch {
+	case r.name == "" && used != "":
+		r.name = used
+	case r.name == "":
+		r.name = defaultResource
+		e.sink.Warn(at, fmt.Sprintf("neither the export nor an option names the objects' resource, so they are in %q", r.name))
+	case used != "" && used != r.name && used != r.stated:
+		e.sink.Warn(at, fmt.Sprintf("the objects are in %q, but the lineage names them in %q; if that is one resource, stitch the two", r.name, used))
+	}
+}
+
+// nameInLineage gives the one resource that lineage rows name r's objects in, or "".
+func (e *export) nameInLineage(r *resource) string {
+	names := map[string]bool{}
+	for _, l := range e.lineage {
+		for _, end := range []reference{l.from, l.to} {
+			if name, identity, ok := strings.Cut(end.object, lineage.RootMark); ok && r.byIdentity[identity] != nil {
+				names[name] = true
+			}
+		}
+	}
+	if len(names) != 1 || names[ownResource] {
+		return ""
+	}
+	return slices.Collect(maps.Keys(names))[0]
+}
+
+// readLinks sets the objects' parents, and gives the flows.
+func (e *export) readLinks(r *resource) []flow {
+	var flows []flow
+	for _, l := range r.links {
+		from, to := r.byIdentity[l.from.object], r.byIdentity[l.to.object]
+		switch m := e.model.meaningOf(l.association); {
+		case m.isFlow:
+			flows = append(flows, flow{l.at, m, e.idIn(r, l.from.object), e.idIn(r, l.to.object)})
+		case !m.isHierarchy && !looksNested(l.association, from, to):
+			e.warnOfUnknown(l)
+		case to == nil || from == nil && !isRoot(l.association):
+			e.sink.Warn(l.at, "passed over a link of parent and child, since no objects file has both")
+		case isRoot(l.association):
+			to.isTop = true
+		case to.parent != nil && to.parent != from:
+			e.sink.Warn(l.at, fmt.Sprintf("%q has a parent already, which it keeps", to.identity))
+		default:
+			to.parent = from
+		}
+	}
+	return flows
+}
+
+func (e *export) warnOfUnknown(l link) {
+	e.warnOnce(l.at, fmt.Sprintf("passed over every link of the association %q, which is neither a flow nor a nesting; "+
+		"if it is one, import its model XML too", l.association))
+}
+
+// looksNested goes by EDC's habits: a child's identity extends its parent's,
+// and their association is named for their classes.
+func looksNested(association string, parent, child *object) bool {
+	return parent != nil && child != nil && (strings.HasPrefix(child.identity, parent.identity+"/") ||
+		parent.class != child.class && strings.EqualFold(lastWord(association), lastWord(parent.class)+lastWord(child.class)))
+}
+
+func (e *export) stateObjects(r *resource) {
+	if len(r.objects) == 0 {
+		return
+	}
+	resourceType := "Informatica EDC"
+	if strings.HasPrefix(strings.ToLower(r.objects[0].class), manta) {
+		resourceType = "Manta"
+	}
+	e.sink.Resource(r.objects[0].at, lineage.Resource{Name: r.name, Type: resourceType})
+	for _, o := range r.objects {
+		if slash := strings.LastIndexByte(o.identity, '/'); o.parent == nil && !o.isTop && slash > 0 {
+			o.parent = r.byIdentity[o.identity[:slash]]
+		}
+	}
+	e.settleKinds(r)
+	for _, o := range r.objects {
+		o.asset.Resource = r.name
+		if o.asset.Type == "" && o.asset.Kind != lineage.Port {
+			o.asset.Type = strings.Replace(lastWord(o.class), "ViewColumn", "Column", 1)
+		}
+		if o.parent != nil {
+			o.asset.Parent = o.parent.asset.ID
+		}
+		e.sink.Asset(o.at, o.asset)
+	}
+}
+
+// settleKinds places the classes that no model describes by how their objects
+// are used, and then tells steps from data.
+func (e *export) settleKinds(r *resource) {
+	usedAs := map[string]lineage.Kind{}
+	for _, o := range r.objects {
+		usedAs[o.class] = cmp.Or(usedAs[o.class], o.asset.Kind)
+	}
+	for _, o := range r.objects {
+		if o.parent != nil && usedAs[o.class].Level() == lineage.ColumnLevel {
+			usedAs[o.parent.class] = cmp.Or(usedAs[o.parent.class], lineage.Dataset)
+		}
+	}
+	for _, o := range r.objects {
+		if o.parent != nil && usedAs[o.parent.class] == lineage.Dataset {
+			usedAs[o.class] = cmp.Or(usedAs[o.class], lineage.Field)
+		}
+	}
+	for _, o := range r.objects {
+		o.asset.Kind = cmp.Or(o.asset.Kind, usedAs[o.class], lineage.Container)
+		if o.asset.Kind == lineage.Dataset && processName.MatchString(o.class) {
+			o.asset.Kind = lineage.Process
+		}
+		if e.model.kindOf(o.class) == 0 {
+			e.warnOnce(o.at, fmt.Sprintf("no model describes the class %q; by their links, its objects are of kind %s", o.class, o.asset.Kind))
+		}
+	}
+	for _, o := range r.objects {
+		if o.asset.Kind == lineage.Field && o.inProcess() {
+			o.asset.Kind = lineage.Port
+		}
+	}
+}
+
+// maxFieldDepth ends the search for a field's owner in a cycle of parents, which the catalog then refuses.
+const maxFieldDepth = 100
+
+func (o *object) inProcess() bool {
+	for range maxFieldDepth {
+		if o = o.parent; o == nil || o.asset.Kind != lineage.Field {
+			break
+		}
+	}
+	return o != nil && o.asset.Kind.IsStep()
+}

@@ -1,0 +1,111 @@
+package table
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"headwater/internal/exporter"
+	"headwater/internal/lineage"
+	"headwater/internal/trace"
+)
+
+var (
+	linkColumns = named("source", "target", "kind", "indirect", "hiddenCount")
+	endColumns  = named("sourceName", "sourceType", "targetName", "targetType")
+	nodeColumns = named("id", "name", "kind", "type", "resource", "virtual",
+		"isStart", "lineageHops", "impactHops", "hasMoreLineage", "hasMoreImpact")
+)
+
+func named(names ...string) []column {
+	columns := make([]column, len(names))
+	for i, name := range names {
+		columns[i].name = name
+	}
+	return columns
+}
+
+// Diagram writes a trace, an overview or transformation logic: its links as CSV,
+// or all of it as JSON Lines. It refuses one that the limit on nodes has cut.
+func Diagram(ctx context.Context, w io.Writer, format exporter.Format, d *trace.Diagram) error {
+	switch {
+	case slices.Contains(d.IncompleteReasons, trace.NodeLimitReached):
+		return lineage.Errorf(lineage.LimitExceeded, "maxNodes cut this answer at %d nodes, and a flat export is never cut: raise maxNodes to totalNodes", len(d.Nodes))
+	case format == exporter.CSV:
+		return diagramCSV(ctx, w, d)
+	case format == exporter.JSONL:
+		return diagramJSON(ctx, w, d)
+	default:
+		return lineage.Errorf(lineage.BadUserInput, "the rows of a trace are exported as CSV or JSONL, not %.20q", format)
+	}
+}
+
+func diagramCSV(ctx context.Context, w io.Writer, d *trace.Diagram) error {
+	out, err := newCSV(w, slices.Concat(linkColumns, endColumns))
+	if err != nil {
+		return err
+	}
+	return writeEach(ctx, out, d.Links, func(l trace.Link) {
+		linkCells(out, l)
+		for _, end := range [...]*lineage.Node{l.Source, l.Target} {
+			out.text(end.Name)
+			out.text(end.Type)
+		}
+	})
+}
+
+func diagramJSON(ctx context.Context, w io.Writer, d *trace.Diagram) error {
+	type heading struct {
+		Seed              string         `json:"seed"`
+		Level             string         `json:"level"`
+		Revision          string         `json:"revision"`
+		IncompleteReasons []trace.Reason `json:"incompleteReasons"`
+	}
+	first := heading{d.Seed.ID, d.Level.String(), fmt.Sprint(d.Revision), append([]trace.Reason{}, d.IncompleteReasons...)}
+	if err := json.NewEncoder(w).Encode(map[string]heading{"trace": first}); err != nil {
+		return err
+	}
+	nodes, links := newJSON(w, "node", nodeColumns), newJSON(w, "link", linkColumns)
+	if err := writeEach(ctx, nodes, d.Nodes, func(n trace.Node) { nodeCells(nodes, n) }); err != nil {
+		return err
+	}
+	return writeEach(ctx, links, d.Links, func(l trace.Link) { linkCells(links, l) })
+}
+
+func writeEach[T any](ctx context.Context, out rowWriter, rows []T, cells func(T)) error {
+	for i, row := range rows {
+		if i%4096 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		cells(row)
+		if err := out.endRow(); err != nil {
+			return err
+		}
+	}
+	return out.finish()
+}
+
+func nodeCells(out rowWriter, n trace.Node) {
+	assetCells(out, n.Asset)
+	out.flag(n.Asset.Virtual)
+	out.flag(n.IsStart)
+	for _, hops := range [...]int32{n.LineageHops, n.ImpactHops} {
+		if hops == trace.NoHops {
+			out.text("")
+		} else {
+			out.number(int(hops))
+		}
+	}
+	out.flag(n.HasMoreLineage)
+	out.flag(n.HasMoreImpact)
+}
+
+func linkCells(out rowWriter, l trace.Link) {
+	out.text(l.Source.ID)
+	out.text(l.Target.ID)
+	out.text(l.Kind.String())
+	out.flag(l.Indirect())
+	out.number(int(l.HiddenCount))
+}

@@ -31,11 +31,11 @@ const (
 
 // contentTypes does not rely on package mime, whose answers depend on the host's settings.
 var contentTypes = map[string]string{
-	".html": "text/html; charset=utf-8",
-	".js":   "text/javascript; charset=utf-8",
-	".css":  "text/css; charset=utf-8",
-	".json": "application/json",
-	".svg":  "image/svg+xml",
+	".html":    "text/html; charset=utf-8",
+	".js":      "text/javascript; charset=utf-8",
+	".css":     "text/css; charset=utf-8",
+	".graphql": "text/plain; charset=utf-8",
+	".svg":     "image/svg+xml",
 }
 
 // Handler serves /, /embed, /playground and /static/, each with its content

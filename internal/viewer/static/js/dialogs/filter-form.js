@@ -1,0 +1,96 @@
+// The fields of a filter.
+
+/** @import { Facet, Filter } from "../types.js" */
+import { checkbox, choice, h, select } from "../dom.js";
+import { CONTROL_FLOWS } from "../trace-input.js";
+import { row, section, table } from "../widgets.js";
+
+/**
+ * @typedef {"hideTypesRetainLinks" | "hideTypesWithLinks" | "hideLeafTypes" | "excludeTypes" | "excludeResources"
+ *   | "excludeResourceTypes"} ListName
+ * @typedef {{types: Facet[], resources: {name: string, type: string}[]}} Offered types are counted in this trace
+ */
+
+/** @type {Filter} The API's defaults. */
+export const BUILT_IN = {
+  direction: null, controlFlow: null, maxHops: null, processes: "HIDE", report: "DATA",
+  hideTypesRetainLinks: [], hideTypesWithLinks: [], hideLeafTypes: [], excludeTypes: [], excludeResources: [],
+  excludeResourceTypes: [], showTemporary: false, showInternal: false, showExternal: true, showExternalLocations: false,
+};
+
+/** @type {[ListName, string][]} */
+const TYPE_LISTS = [
+  ["hideTypesRetainLinks", "Hide, keep links"],
+  ["hideTypesWithLinks", "Hide with links"],
+  ["hideLeafTypes", "Hide as a leaf"],
+  ["excludeTypes", "Hide with contents"],
+];
+
+const SWITCHES = /** @type {const} */ ([
+  ["showTemporary", "Temporary tables"],
+  ["showInternal", "Data inside processes"],
+  ["showExternal", "External files and tables"],
+  ["showExternalLocations", "External locations"],
+]);
+
+/**
+ * What a filter says beyond the defaults, which keeps URLs short.
+ * @param {Filter} filter
+ */
+export function withoutDefaults(filter) {
+  const defaults = new Map(Object.entries(BUILT_IN));
+  return Object.fromEntries(Object.entries(filter).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(defaults.get(name))));
+}
+
+/**
+ * Edits a filter in place.
+ * @param {Filter} filter
+ * @param {Offered} offered
+ */
+export function filterForm(filter, { types, resources }) {
+  /** @type {(name: ListName, a: string, b: string) => boolean} */
+  const same = (name, a, b) => (name === "excludeResources" ? a === b : a.toLowerCase() === b.toLowerCase());
+  /** @type {(name: ListName, value: string, label?: string) => HTMLInputElement} */
+  const member = (name, value, label) =>
+    checkbox(filter[name].some((each) => same(name, each, value)), (on) => {
+      filter[name] = [...filter[name].filter((each) => !same(name, each, value)), ...(on ? [value] : [])];
+    }, { "aria-label": label });
+  /**
+   * A value that the filter names keeps its box, also if the catalog no longer has it.
+   * @type {(name: ListName, known: string[], named: string[]) => string[]}
+   */
+  const union = (name, known, named) =>
+    [...known, ...named].filter((value, i, all) => value && all.findIndex((each) => same(name, each, value)) === i);
+  /** @type {(name: ListName, known: string[]) => HTMLElement | false} */
+  const boxes = (name, known) => {
+    const values = union(name, known, filter[name]);
+    return values.length > 0 && h("div", { class: "columns" }, values.map((value) => choice(value, member(name, value))));
+  };
+
+  const typeRows = union("excludeTypes", types.map(({ value }) => value), TYPE_LISTS.flatMap(([name]) => filter[name])).map((type) =>
+    row([type, " ", h("span", { class: "muted" }, String(types.find(({ value }) => value === type)?.count || ""))],
+      ...TYPE_LISTS.map(([name, label]) => member(name, type, `${type}: ${label}`))));
+  return [
+    walkFields(filter),
+    section("Show", h("div", { class: "columns" },
+      SWITCHES.map(([name, label]) => choice(label, checkbox(filter[name], (on) => (filter[name] = on)))))),
+    section("Asset types", h("div", { class: "matrix" }, table(["Type", ...TYPE_LISTS.map(([, label]) => label)], h("tbody", {}, typeRows)))),
+    section("Hide resources", boxes("excludeResources", resources.map(({ name }) => name))),
+    section("Hide resource types", boxes("excludeResourceTypes", resources.map(({ type }) => type))),
+  ];
+}
+
+/** @param {Filter} filter */
+function walkFields(filter) {
+  /** @type {(label: string, name: "direction" | "controlFlow" | "processes" | "report", options: Record<string, string>) => HTMLElement} */
+  const field = (label, name, options) =>
+    h("label", { class: "field" }, label, select(options, filter[name] ?? "", (value) => Object.assign(filter, { [name]: value || null })));
+  const hops = h("input", { type: "number", min: 0, placeholder: "No limit", value: filter.maxHops });
+  hops.addEventListener("input", () => (filter.maxHops = hops.value === "" ? null : hops.valueAsNumber));
+  return h("div", { class: "fields" },
+    field("Direction", "direction", { "": "Default", BOTH: "Both", LINEAGE: "Lineage", IMPACT: "Impact" }),
+    field("Control flow", "controlFlow", { "": "Default", ...CONTROL_FLOWS }),
+    h("label", { class: "field" }, "Most hops", hops),
+    field("Processes", "processes", { HIDE: "Hide", LAST: "Last step", SHOW: "Show" }),
+    field("Report", "report", { DATA: "Data", BUSINESS: "Business" }));
+}

@@ -1,0 +1,158 @@
+// The filter dialog: new and saved filters, the defaults, and configurations.
+
+/** @import { Facet, Filter, SavedFilter, Variables } from "../types.js" */
+import { query } from "../api.js";
+import { button, checkbox, choice, fill, h, select } from "../dom.js";
+import { change, get, redraw } from "../state.js";
+import { FILTER, scope } from "../trace-input.js";
+import { badge, latest, messageOf, openDialog, region } from "../widgets.js";
+import { BUILT_IN, filterForm, withoutDefaults } from "./filter-form.js";
+
+/**
+ * @typedef {{savedFilters: SavedFilter[], me: {name: string, role: string, defaultFilter: {id: string} | null}}} Saved
+ * @typedef {{assetTypes: Facet[], resources: {name: string, type: string}[], configurations: {name: string}[]}} Catalog
+ */
+
+const SAVED = `query Saved { savedFilters { id name createdBy shared isDefault filter { ${FILTER} } } me { name role defaultFilter { id } } }`;
+const CATALOG = "query Offered { assetTypes { value count } resources { name type } configurations { name } }";
+const TYPES = "query Types($input: TraceInput!) { trace(input: $input) { assetTypes { value count } } }";
+
+/** @param {{filter: Filter, savedFilter: {id: string} | null}} [trace] the one on the screen, unless it failed */
+export function openFilters(trace) {
+  const content = h("div", { class: "content" });
+  const close = openDialog("Filter", "wide", content);
+  region(content)("once", async () => {
+    const [saved, catalog, reached] = await Promise.all([
+      /** @type {Promise<Saved>} */ (query(SAVED)),
+      /** @type {Promise<Catalog>} */ (query(CATALOG)),
+      typesReached(),
+    ]);
+    const assetTypes = [...reached, ...catalog.assetTypes.map(({ value }) => ({ value, count: 0 }))];
+    const editor = new Editor(saved, { ...catalog, assetTypes }, close);
+    editor.choose(trace?.savedFilter?.id, trace?.savedFilter ? undefined : trace?.filter);
+    return editor.elements;
+  });
+}
+
+/** A trace may be too large to count, and the dialog is how one makes it smaller. */
+async function typesReached() {
+  /** @type {Promise<{trace: {assetTypes: Facet[]}}>} */
+  const reply = query(TYPES, { input: { ...scope(), filter: {}, controlFlow: get("control") || undefined } });
+  return reply.then(({ trace }) => trace.assetTypes, () => []);
+}
+
+class Editor {
+  #list = h("nav", { "aria-label": "Saved filters" });
+  #form = h("div");
+  #saving = h("div", { class: "saving" });
+  #problem = h("p", { class: "problem", role: "alert" });
+  #run = latest(this.#saving, (error) => fill(this.#problem, messageOf(error)));
+  #writes = 0;
+  #configuration = get("configuration");
+  /** @type {SavedFilter | undefined} */
+  #chosen;
+  #draft = BUILT_IN;
+
+  /**
+   * @param {Saved} saved
+   * @param {Catalog} catalog
+   * @param {() => void} close
+   */
+  constructor(saved, catalog, close) {
+    this.saved = saved;
+    this.catalog = catalog;
+    this.close = close;
+    /** @type {[string, string][]} */
+    const names = catalog.configurations.map(({ name }) => [name, name]);
+    const configuration = select([["", "All resources"], ...names], this.#configuration, (name) => (this.#configuration = name));
+    this.elements = [
+      h("div", { class: "split" }, this.#list, h("div", { class: "body" }, this.#form)),
+      this.#saving,
+      h("footer", {}, names.length > 0 && h("label", { class: "inline" }, "Configuration", configuration), this.#problem,
+        button("Cancel", close), button("Apply", () => this.#apply(), { class: "primary" })),
+    ];
+  }
+
+  /**
+   * @param {string} [id] of a saved filter; none for a new one
+   * @param {Filter} [draft] what the form starts from, in place of that filter
+   */
+  choose(id, draft) {
+    this.#chosen = this.saved.savedFilters.find((each) => each.id === id);
+    this.#draft = structuredClone(draft ?? this.#chosen?.filter ?? BUILT_IN);
+    const hadFocus = this.#list.contains(document.activeElement);
+    fill(this.#problem);
+    fill(this.#list, [undefined, ...this.saved.savedFilters].map((each) => this.#entry(each)));
+    fill(this.#form, filterForm(this.#draft, { types: this.catalog.assetTypes, resources: this.catalog.resources }));
+    fill(this.#saving, this.#savingControls());
+    if (hadFocus) /** @type {HTMLElement | null} */ (this.#list.querySelector("[aria-current]"))?.focus();
+  }
+
+  /** @param {SavedFilter} [saved] */
+  #entry(saved) {
+    const marks = saved && [
+      saved.isDefault && badge("catalog default"),
+      saved.id === this.saved.me.defaultFilter?.id && badge("my default"),
+      saved.shared && badge("shared"),
+    ];
+    return button([h("span", {}, saved?.name ?? "New filter"), ...(marks ?? [])], () => this.choose(saved?.id),
+      { class: "entry", "aria-current": saved === this.#chosen && "true" });
+  }
+
+  #savingControls() {
+    const [chosen, { me }] = [this.#chosen, this.saved];
+    const name = h("input", { value: chosen?.name, placeholder: "Name", "aria-label": "Name" });
+    const shared = h("input", { type: "checkbox", checked: chosen?.shared });
+    const edited = () => ({ name: name.value.trim(), shared: shared.checked, filter: this.#draft });
+    const fields = "name: $name, filter: $filter, shared: $shared";
+    const declared = "$name: String!, $filter: FilterInput!, $shared: Boolean!";
+    const saveNew = button(chosen ? "Save as new" : "Save", () => this.#write(`(${declared}) { saved: saveFilter(${fields}) { id } }`, edited()));
+    if (!chosen) return [name, choice("Shared", shared), saveNew];
+
+    const { id } = chosen;
+    const admin = me.role === "ADMIN";
+    const mayEdit = admin || (chosen.createdBy === me.name && !chosen.isDefault);
+    /** @type {(label: string, on: boolean, which: string) => HTMLElement} */
+    const asDefault = (label, on, which) => choice(label, checkbox(on, (wanted) =>
+      wanted ? this.#write(`($id: ID!) { set${which}Filter(id: $id) { id } }`, { id }) : this.#write(`{ clear${which}Filter }`, {})));
+    return [
+      name,
+      choice("Shared", shared),
+      mayEdit && button("Save", () => this.#write(`($id: ID!, ${declared}) { saved: updateFilter(id: $id, ${fields}) { id } }`, { id, ...edited() })),
+      saveNew,
+      mayEdit && button("Delete", () => confirm(`Delete the filter “${chosen.name}”?`) && this.#write("($id: ID!) { deleteFilter(id: $id) }", { id }),
+        { class: "danger" }),
+      asDefault("My default", me.defaultFilter?.id === id, "MyDefault"),
+      admin && asDefault("Catalog default", chosen.isDefault, "Default"),
+    ];
+  }
+
+  /**
+   * @param {string} mutation what follows that keyword
+   * @param {Variables} variables
+   */
+  #write(mutation, variables) {
+    this.#run(++this.#writes, async () => {
+      /** @type {{saved?: {id: string}, deleteFilter?: string}} */
+      const { saved, deleteFilter } = await query(`mutation ${mutation}`, variables);
+      this.saved = await query(SAVED);
+      this.choose(saved?.id ?? this.#chosen?.id, saved || deleteFilter ? undefined : this.#draft);
+      // The trace behind the dialog may depend on what was just changed.
+      if (deleteFilter && deleteFilter === get("savedFilter")) change({ savedFilter: null });
+      else redraw();
+    });
+  }
+
+  #apply() {
+    const filter = JSON.stringify(withoutDefaults(this.#draft));
+    const unedited = this.#chosen && filter === JSON.stringify(withoutDefaults(this.#chosen.filter)) ? this.#chosen.id : null;
+    this.close();
+    // The sliders and the switch override a filter, so they give way where it has its own say.
+    const { direction, maxHops, controlFlow } = this.#draft;
+    change({
+      savedFilter: unedited, filter: unedited ? null : filter, configuration: this.#configuration,
+      ...((direction || maxHops !== null) && { lineage: null, impact: null }),
+      ...(controlFlow && { control: null }),
+    });
+  }
+}

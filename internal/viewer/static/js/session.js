@@ -1,0 +1,68 @@
+// Sign-in by token, and the choice of theme: the two things that the browser keeps.
+
+import { query, useToken } from "./api.js";
+import { choice, fill, h } from "./dom.js";
+import { messageOf } from "./widgets.js";
+
+const TOKEN = "headwater.token";
+const THEME = "headwater.theme";
+
+/**
+ * A browser may refuse storage. The viewer then works, and only forgets.
+ * @template T
+ * @param {() => T} use
+ */
+function stored(use) {
+  try {
+    return use();
+  } catch {
+    return null;
+  }
+}
+
+export const keptToken = () => stored(() => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN)) ?? "";
+
+export const forgetToken = () => stored(() => [sessionStorage, localStorage].forEach((storage) => storage.removeItem(TOKEN)));
+
+/** @param {(token: string) => void} signedIn */
+export function signInForm(signedIn) {
+  const secret = h("input", { type: "password", name: "token", required: true, autocomplete: "current-password" });
+  const remember = h("input", { type: "checkbox" });
+  const problem = h("p", { class: "problem", role: "alert" });
+  /** @param {Event} event */
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    const token = secret.value.trim().replace(/^Bearer\s+/i, "");
+    try {
+      if (!/^[!-~]+$/.test(token)) throw new Error("A token has no spaces or accented letters. Copy it again.");
+      useToken(token);
+      await query("{ me { name } }");
+      forgetToken();
+      stored(() => (remember.checked ? localStorage : sessionStorage).setItem(TOKEN, token));
+      signedIn(token);
+    } catch (error) {
+      fill(problem, messageOf(error));
+    }
+  };
+  return h("form", { class: "sign-in card", onsubmit },
+    h("img", { src: "static/logo.svg", alt: "", width: 40, height: 40 }),
+    h("h1", {}, "Sign in to Headwater"),
+    h("label", { class: "field" }, "API token or OIDC access token", secret),
+    choice("Stay signed in on this device", remember),
+    problem,
+    h("button", { class: "primary" }, "Sign in"),
+    h("p", { class: "muted" }, "An administrator can make you one with ", h("code", {}, "headwater token"), "."));
+}
+
+export function restoreTheme() {
+  document.documentElement.dataset.theme = stored(() => localStorage.getItem(THEME)) ?? "";
+}
+
+/** Choosing the system's own theme goes back to following the system. */
+export function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (document.documentElement.dataset.theme || system) === "dark" ? "light" : "dark";
+  const theme = next === system ? "" : next;
+  document.documentElement.dataset.theme = theme;
+  stored(() => localStorage.setItem(THEME, theme));
+}

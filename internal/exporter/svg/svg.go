@@ -1,0 +1,79 @@
+// Package svg draws a trace, an overview or transformation logic as SVG.
+//
+// A picture has no script, style element, style attribute or id. A page can so
+// inline any number of them under a strict content security policy, restyle
+// them by their hw- classes, and bind clicks by their data- attributes.
+package svg
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"headwater/internal/catalog"
+	"headwater/internal/lineage"
+	"headwater/internal/trace"
+)
+
+// Write draws a diagram that was read with r. It writes nothing unless the
+// layout succeeds: one that takes too long is a Timeout, and one that would be
+// too large is LimitExceeded.
+func Write(ctx context.Context, w io.Writer, r *catalog.Reader, d *trace.Diagram, o Options) error {
+	known := facts{owners: map[lineage.Key]*lineage.Node{}, terms: map[lineage.Key][]string{}, hasLogic: map[lineage.Key]bool{}}
+	if err := known.readOwners(ctx, r, d.Nodes); err != nil {
+		return err
+	}
+	if err := known.readDetails(ctx, r, d.Nodes); err != nil {
+		return err
+	}
+	transformations, err := trace.Transformations(ctx, d.Links)
+	if err != nil {
+		return err
+	}
+	for i, link := range d.Links {
+		if len(transformations[i]) > 0 {
+			known.hasLogic[link.Target.Key] = true
+		}
+	}
+	return draw(ctx, w, d, known, o)
+}
+
+func (f facts) readOwners(ctx context.Context, r *catalog.Reader, nodes []trace.Node) error {
+	var keys []lineage.Key
+	for _, node := range nodes {
+		if node.Asset.Owner != 0 {
+			keys = append(keys, node.Asset.Owner)
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	slices.Sort(keys)
+	owners, err := r.Nodes(ctx, slices.Compact(keys))
+	for i := range owners {
+		if owner := &owners[i]; r.Sees(owner) {
+			f.owners[owner.Key] = owner
+		}
+	}
+	return err
+}
+
+func (f facts) readDetails(ctx context.Context, r *catalog.Reader, nodes []trace.Node) error {
+	var assets []*lineage.Node
+	for _, node := range nodes {
+		assets = append(assets, node.Asset)
+	}
+	for _, owner := range f.owners {
+		assets = append(assets, owner)
+	}
+	assets = slices.DeleteFunc(assets, func(asset *lineage.Node) bool { return asset.Digest == 0 })
+	details, err := r.Details(ctx, assets)
+	for i, d := range details {
+		var terms []string
+		for _, term := range d.BusinessTerms {
+			terms = append(terms, term.Name)
+		}
+		f.terms[assets[i].Key], f.hasLogic[assets[i].Key] = terms, d.Expression != ""
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"sync/atomic"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"headwater/internal/lineage"
+)
+
+// request is what the fields of one operation share.
+type request struct {
+	api    *API
+	cancel context.CancelCauseFunc
+	// head makes all fields of a query read one revision.
+	head lazy[*scope]
+	// values and failures count the fields resolved and the errors reported.
+	values, failures atomic.Int64
+	splices          []splice
+}
+
+type requestKey struct{}
+
+func requestOf(ctx context.Context) *request { return ctx.Value(requestKey{}).(*request) }
+
+func (a *API) execute(ctx context.Context, op *operation) reply {
+	req := &request{api: a}
+	ctx, req.cancel = context.WithCancelCause(context.WithValue(ctx, requestKey{}, req))
+	defer req.cancel(nil)
+	if op.definition.Operation == ast.Query {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeout(ctx, a.config.Limits.Time)
+		defer stop()
+	}
+	ctx = graphql.WithOperationContext(ctx, &graphql.OperationContext{
+		Doc:                    op.document,
+		Operation:              op.definition,
+		Variables:              op.variables,
+		RecoverFunc:            recovered,
+		ResolverMiddleware:     req.resolve,
+		RootResolverMiddleware: func(ctx context.Context, next graphql.RootResolver) graphql.Marshaler { return next(ctx) },
+	})
+	ctx = graphql.WithResponseContext(ctx, req.present, recovered)
+	response := a.schema.Exec(ctx)(ctx)
+
+	answer := reply{status: http.StatusOK, data: response.Data, errors: append(response.Errors, graphql.GetErrors(ctx)...), splices: req.splices}
+	if slices.ContainsFunc(answer.errors, func(e *gqlerror.Error) bool { return e.Extensions["code"] == string(lineage.Unauthenticated) }) {
+		answer.status = http.StatusUnauthorized
+	}
+	return answer
+}
+
+// resolve stands around every field that gqlgen resolves.
+func (r *request) resolve(ctx context.Context, next graphql.Resolver) (any, error) {
+	field := graphql.GetFieldContext(ctx)
+	if err := r.admit(ctx, field); err != nil {
+		return nil, err
+	}
+	if list := r.quickList(ctx, field); list != nil {
+		return list, nil
+	}
+	result, err := next(ctx)
+	if err == nil {
+		return result, nil
+	}
+	if ctx.Err() != nil && !errors.As(err, new(*lineage.Error)) {
+		// Drivers report an ended context in their own words.
+		err = context.Cause(ctx)
+	}
+	return nil, err
+}
+
+func (r *request) admit(ctx context.Context, field *graphql.FieldContext) error {
+	if limit := int64(r.api.config.Limits.QueryCost) * valuesPerCost; r.values.Add(1) > limit {
+		err := lineage.Errorf(lineage.LimitExceeded,
+			"the answer is over the limit of %d values (%d times --max-query-cost); select fewer nested lists, or smaller pages", limit, valuesPerCost)
+		r.cancel(err)
+		return err
+	}
+	return checkAccess(ctx, field.Object, field.Field.Name)
+}

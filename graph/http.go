@@ -1,0 +1,114 @@
+package graph
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"headwater/internal/lineage"
+)
+
+// params is a GraphQL request as sent.
+type params struct {
+	Query         string         `json:"query"`
+	OperationName string         `json:"operationName"`
+	Variables     map[string]any `json:"variables"`
+}
+
+// refusal is the answer to a request that was not run.
+type refusal struct {
+	status int
+	errors gqlerror.List
+}
+
+func refuse(status int, code lineage.Code, format string, args ...any) *refusal {
+	return &refusal{status, gqlerror.List{withCode(gqlerror.Errorf(format, args...), string(code))}}
+}
+
+// ServeHTTP answers a GraphQL request. The caller comes from its context.
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	op, refused := a.accept(r)
+	if refused != nil {
+		if refused.status == http.StatusMethodNotAllowed {
+			w.Header().Set("Allow", "GET, POST")
+		}
+		a.send(w, reply{status: refused.status, errors: refused.errors})
+		return
+	}
+	a.send(w, a.execute(r.Context(), op))
+}
+
+func (a *API) accept(r *http.Request) (*operation, *refusal) {
+	var p params
+	if refused := p.read(r); refused != nil {
+		return nil, refused
+	}
+	op, errs := a.prepare(p)
+	switch {
+	case errs != nil:
+		return nil, &refusal{http.StatusUnprocessableEntity, errs[:min(len(errs), maxErrors)]}
+	case r.Method == http.MethodGet && op.definition.Operation != ast.Query:
+		return nil, refuse(http.StatusMethodNotAllowed, lineage.BadUserInput, "GET is for queries only; send a mutation with POST")
+	}
+	return op, nil
+}
+
+func (p *params) read(r *http.Request) *refusal {
+	switch r.Method {
+	case http.MethodGet:
+		values := r.URL.Query()
+		p.Query, p.OperationName = values.Get("query"), values.Get("operationName")
+		if variables := values.Get("variables"); variables != "" {
+			return decodeJSON("the parameter variables", strings.NewReader(variables), &p.Variables)
+		}
+		return nil
+	case http.MethodPost:
+		// Browsers send other types across sites without asking first.
+		if !isJSON(r.Header.Get("Content-Type")) {
+			return refuse(http.StatusUnsupportedMediaType, lineage.BadUserInput, "send the request with Content-Type: application/json")
+		}
+		return decodeJSON("the body", r.Body, p)
+	default:
+		return refuse(http.StatusMethodNotAllowed, lineage.BadUserInput, "send the request with POST, or a query with GET")
+	}
+}
+
+func isJSON(contentType string) bool {
+	if contentType != "application/json" {
+		contentType, _, _ = mime.ParseMediaType(contentType)
+	}
+	return contentType == "application/json"
+}
+
+func decodeJSON(what string, from io.Reader, into any) *refusal {
+	decoder := json.NewDecoder(from)
+	decoder.UseNumber()
+	err := decoder.Decode(into)
+	if err == nil {
+		if _, err = decoder.Token(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
+			err = errors.New("more follows it")
+		}
+	}
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return refuse(http.StatusRequestEntityTooLarge, lineage.LimitExceeded,
+			"the body is over the limit of %d bytes (--max-body-bytes)", tooLarge.Limit)
+	}
+	if known, ok := errors.AsType[*lineage.Error](err); ok && known.Code == lineage.LimitExceeded {
+		return refuse(http.StatusRequestEntityTooLarge, known.Code, "%s", known.Message)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if wrong.Field != "" {
+			return refuse(http.StatusBadRequest, lineage.BadUserInput, "%q in %s cannot be a JSON %s", wrong.Field, what, wrong.Value)
+		}
+		err = errors.New("it is a JSON " + wrong.Value)
+	}
+	return refuse(http.StatusBadRequest, lineage.BadUserInput, "%s is not one JSON object: %v", what, err)
+}

@@ -1,0 +1,99 @@
+package graph
+
+import (
+	"context"
+
+	"headwater/graph/model"
+	"headwater/internal/lineage"
+	"headwater/internal/trace"
+	"headwater/internal/views"
+)
+
+func (q query) ImpactSet(ctx context.Context, in model.ImpactSetInput, first int, after *string) (model.ImpactSet, error) {
+	view, err := q.views.Choose(ctx, views.Choice{Filter: filterOf(in.Filter), SavedFilter: in.SavedFilter, Configuration: in.Configuration})
+	if err != nil {
+		return nil, err
+	}
+	request := trace.ImpactRequest{
+		Options: override(view.Options, in.Direction, in.ControlFlow, in.MaxHops, in.Context),
+		Seeds:   in.Seeds, SkipUnresolved: in.SkipUnresolved, Level: levelOf(value(in.Level)), Types: in.Types,
+	}
+	p, err := q.page(first, after, "impactSet", request)
+	if err != nil {
+		return nil, err
+	}
+	s, err := q.atPage(ctx, in.AtRevision, p)
+	if err != nil {
+		return nil, err
+	}
+	set, err := wholeList(s, p, func() (*trace.ImpactSet, error) { return s.impactSet(ctx, request) },
+		func(set *trace.ImpactSet) (int, int) { return set.Len(), set.Size() })
+	if err != nil {
+		return nil, err
+	}
+	start, end := p.bounds(set.Len())
+	page := &impactPage{request: request, set: set, paging: p, start: start, length: end - start}
+	page.assets = s.lazyGroup(func() []*lineage.Node {
+		return eachRow(page, func(r trace.Reached) *lineage.Node { return r.Asset })
+	})
+	return page, nil
+}
+
+func (s *scope) impactSet(ctx context.Context, request trace.ImpactRequest) (*trace.ImpactSet, error) {
+	return observed(ctx, s, Observation{Operation: "impactSet", Seed: firstOf(request.Seeds)},
+		func() (*trace.ImpactSet, error) { return s.tracer().ImpactSet(ctx, request) },
+		func(set *trace.ImpactSet) (int, int) { return set.Len(), 0 })
+}
+
+func firstOf(seeds []string) string {
+	if len(seeds) == 0 {
+		return ""
+	}
+	return seeds[0]
+}
+
+// impactPage is an ImpactSet.
+type impactPage struct {
+	request       trace.ImpactRequest
+	set           *trace.ImpactSet
+	paging        paging
+	start, length int
+	assets        *group
+}
+
+func (p *impactPage) row(i int) trace.Reached { return p.set.At(p.start + i) }
+
+func eachRow[T any](p *impactPage, convert func(trace.Reached) T) []T {
+	rows := make([]T, p.length)
+	for i := range rows {
+		rows[i] = convert(p.row(i))
+	}
+	return rows
+}
+
+func (p *impactPage) Nodes() []*model.Reached {
+	return eachRow(p, func(r trace.Reached) *model.Reached {
+		return &model.Reached{
+			Asset: p.assets.asset(r.Asset), Hops: r.Hops, Direction: model.Direction(r.Direction),
+			Assumed: r.Assumed, Via: optional(idOf(r.Via)),
+		}
+	})
+}
+
+func (p *impactPage) IDs() []string {
+	return eachRow(p, func(r trace.Reached) string { return r.Asset.ID })
+}
+
+func (p *impactPage) TotalCount() int            { return p.set.Len() }
+func (p *impactPage) PageInfo() *model.PageInfo  { return p.paging.info(p.assets.scope, p.set.Len()) }
+func (p *impactPage) Revision() string           { return p.assets.revision() }
+func (p *impactPage) Warnings() []*model.Warning { return showWarnings(p.set.Warnings) }
+func (p *impactPage) UnresolvedSeeds() []string  { return p.set.UnresolvedSeeds }
+
+func (p *impactPage) IncompleteReasons() []model.IncompleteReason {
+	return renamed[model.IncompleteReason](p.set.IncompleteReasons)
+}
+
+func (p *impactPage) ExportURL(ctx context.Context, format model.TableFormat) (string, error) {
+	return p.assets.exportURL(ctx, export{Impact: &p.request, Format: string(format)}, "")
+}

@@ -1,0 +1,71 @@
+package neo4j
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	bolt "github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"headwater/internal/lineage"
+)
+
+var (
+	errTorn   = errors.New("a node lacks a property that Headwater gave it")
+	errErased = lineage.Errorf(lineage.Unavailable,
+		"Headwater's nodes are gone from the Neo4j database; restart Headwater to set it up again")
+	errLeaseLost = lineage.Errorf(lineage.Conflict,
+		"the write was held up for so long that another took over; nothing was changed, so try again")
+	errClosed = lineage.Errorf(lineage.Unavailable, "the store is closed")
+	errEnded  = errors.New("the writer has already ended")
+)
+
+func racedCommit(err error) bool {
+	code := serverCode(err)
+	return errors.Is(err, errTorn) || strings.HasSuffix(code, ".Outdated") ||
+		strings.HasSuffix(code, ".EntityNotFound") || strings.HasSuffix(code, ".DeadlockDetected")
+}
+
+func outOfMemory(code string) bool { return strings.Contains(code, "Memory") }
+
+// mayRepeat reports whether sending a statement again is safe and may help.
+func mayRepeat(m mode, err error) bool {
+	code := serverCode(err)
+	switch {
+	case racedCommit(err), strings.HasSuffix(code, ".NotALeader"):
+		return true
+	case m == writeOnce, outOfMemory(code):
+		return false
+	case code == "":
+		return !bolt.IsUsageError(err)
+	default:
+		return strings.HasPrefix(code, "Neo.TransientError.")
+	}
+}
+
+// explain turns the driver's error into one of the contract's.
+func explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// The driver can notice a deadline a moment before its context does.
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		return context.DeadlineExceeded
+	}
+	code := serverCode(err)
+	switch {
+	case outOfMemory(code):
+		return lineage.Errorf(lineage.LimitExceeded, "the request needs more memory than Neo4j allows: %w", err)
+	case strings.Contains(code, ".TransactionTimedOut"):
+		return lineage.Errorf(lineage.Timeout, "Neo4j ended the request for taking too long: %w", err)
+	case strings.HasPrefix(code, "Neo.ClientError.Security."):
+		return lineage.Errorf(lineage.Unavailable, "Neo4j refused Headwater's sign-in or rights: %w", err)
+	case errors.Is(err, errTorn), strings.HasPrefix(code, "Neo.ClientError.Statement."),
+		strings.HasPrefix(code, "Neo.ClientError.Schema."):
+		return fmt.Errorf("neo4j: %w", err)
+	default:
+		return lineage.Errorf(lineage.Unavailable, "Neo4j is not available: %w", err)
+	}
+}

@@ -1,0 +1,48 @@
+package neo4j_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	bolt "github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"headwater/internal/store/neo4j"
+	"headwater/internal/store/neo4jtest"
+)
+
+var (
+	scans = regexp.MustCompile(`\+(\w*Scan\w*|\w*HashJoin|VarLengthExpand\((All|Into)\))`)
+	sorts = regexp.MustCompile(`\+(Partial)?(Sort|Top)\b`)
+	// Walks differ only in their bound, so a few bounds stand for all. A depth of 2 has no paths to prune.
+	otherBounds = regexp.MustCompile(`^walk .* ([24-9]|[12]\d|3[01])}$`)
+)
+
+func TestEveryQuerySeeksAndEveryWalkPrunes(t *testing.T) {
+	config := neo4jtest.Config(t)
+	open(t, config)
+	driver := must(neo4jtest.Driver(config))
+	defer driver.Close(t.Context())
+	for name, text := range neo4j.Queries() {
+		if otherBounds.MatchString(name) {
+			continue
+		}
+		result, err := bolt.ExecuteQuery(t.Context(), driver, "EXPLAIN "+text, nil, bolt.EagerResultTransformer)
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+			continue
+		}
+		plan := fmt.Sprint(result.Summary.Plan().Arguments()["string-representation"])
+		// These two sort one revision's pages. All other order must be an index's, which is Go's.
+		maySort := name == "journal" || name == "unpublished"
+		switch {
+		case !strings.Contains(plan, "IndexSeek"), scans.MatchString(strings.ReplaceAll(plan, "IndexContainsScan", "")):
+			t.Errorf("%s scans with %s:\n%s", name, scans.FindAllString(plan, -1), plan)
+		case sorts.MatchString(plan) && !maySort:
+			t.Errorf("%s sorts:\n%s", name, plan)
+		case strings.Contains(text, "*0..") && !strings.Contains(plan, "VarLengthExpand(Pruning,BFS"):
+			t.Errorf("%s lists every path:\n%s", name, plan)
+		}
+	}
+}

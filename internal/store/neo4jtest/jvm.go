@@ -1,0 +1,136 @@
+package neo4jtest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+type jvm struct {
+	options   Options
+	home, lib string
+
+	process *os.Process
+	output  bytes.Buffer
+	// ended is closed when the process has.
+	ended chan struct{}
+}
+
+func newJVM(ctx context.Context, options Options, port string) (runner, error) {
+	if _, err := exec.LookPath("java"); err != nil {
+		return nil, ErrNoServer
+	}
+	lib, err := jars(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j := &jvm{options: options, home: options.Dir, lib: lib}
+	if j.home == "" {
+		if j.home, err = os.MkdirTemp("", "headwater-neo4j-"); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.configure(ctx, port); err != nil {
+		return nil, errors.Join(err, j.remove())
+	}
+	return j, nil
+}
+
+func (j *jvm) confDir() string { return filepath.Join(j.home, "conf") }
+
+func (j *jvm) configure(ctx context.Context, port string) error {
+	settings := j.options.settings()
+	settings["server.bolt.listen_address"] = "127.0.0.1:" + port
+	settings["server.bolt.advertised_address"] = "127.0.0.1:" + port
+	settings["dbms.security.auth_enabled"] = strconv.FormatBool(j.options.Password != "")
+	var conf strings.Builder
+	for name, value := range settings {
+		fmt.Fprintf(&conf, "%s=%s\n", name, value)
+	}
+	if err := os.MkdirAll(j.confDir(), 0o755); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(j.confDir(), "neo4j.conf"), []byte(conf.String()), 0o644); err != nil {
+		return err
+	}
+	if j.options.Password == "" {
+		return nil
+	}
+	admin := exec.CommandContext(ctx, "java", j.arguments("org.neo4j.cli.AdminTool", "dbms", "set-initial-password", j.options.Password)...)
+	admin.Env = append(os.Environ(), "NEO4J_HOME="+j.home, "NEO4J_CONF="+j.confDir())
+	if output, err := admin.CombinedOutput(); err != nil {
+		return fmt.Errorf("setting Neo4j's password: %w\n%s", err, output)
+	}
+	return nil
+}
+
+func (j *jvm) arguments(program ...string) []string {
+	flags := []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m"}
+	if j.options.FullSpeed {
+		flags = []string{"-XX:+UseParallelGC", "-Xms" + j.options.heap()}
+	}
+	// Neo4j's own start script opens these too, for its page cache.
+	for _, name := range []string{"java.nio", "java.io", "sun.nio.ch"} {
+		flags = append(flags, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
+	}
+	flags = append(flags, "-Xmx"+j.options.heap(), "-XX:-UsePerfData", "-cp", filepath.Join(j.lib, "*"))
+	return append(flags, program...)
+}
+
+func (j *jvm) start(context.Context) error {
+	cmd := exec.Command("java", j.arguments("org.neo4j.server.CommunityEntryPoint", "--home-dir="+j.home, "--config-dir="+j.confDir())...)
+	j.output.Reset()
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = &j.output, &j.output, endWithParent()
+	started, ended := make(chan error), make(chan struct{})
+	go func() {
+		// The parent that the child ends with is this thread.
+		runtime.LockOSThread()
+		defer close(ended)
+		started <- cmd.Start()
+		_ = cmd.Wait()
+	}()
+	if err := <-started; err != nil {
+		return err
+	}
+	j.process, j.ended = cmd.Process, ended
+	return nil
+}
+
+func (j *jvm) failure() error {
+	select {
+	case <-j.ended:
+		log, _ := os.ReadFile(filepath.Join(j.home, "logs", "neo4j.log"))
+		return fmt.Errorf("the server has ended:\n%s%s", j.output.Bytes(), log[max(len(log)-4000, 0):])
+	default:
+		return nil
+	}
+}
+
+func (j *jvm) stop(graceful bool) error {
+	if j.process == nil {
+		return nil
+	}
+	if !graceful || j.process.Signal(syscall.SIGTERM) != nil {
+		if err := j.process.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
+			return err
+		}
+	}
+	<-j.ended
+	j.process = nil
+	return nil
+}
+
+func (j *jvm) remove() error {
+	if j.options.Dir != "" {
+		return j.stop(true)
+	}
+	return errors.Join(j.stop(false), os.RemoveAll(j.home))
+}

@@ -1,0 +1,105 @@
+// Package neo4jtest gives tests a real Neo4j: the one that
+// HEADWATER_TEST_NEO4J_URI names, else one in Docker, else one run by Java from
+// jars that Maven fetches. With none of these a test is skipped, or fails if CI is set.
+package neo4jtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	"headwater/internal/lineage"
+	"headwater/internal/store/neo4j"
+)
+
+// shared is the server of one test binary. Community edition has one database,
+// so the tests that use it must not run in parallel.
+var shared struct {
+	once   sync.Once
+	config neo4j.Config
+	stop   func() error
+	err    error
+}
+
+// Main runs a package's tests, and then stops the server if they started one.
+func Main(m *testing.M) int {
+	code := m.Run()
+	if shared.stop != nil {
+		if err := shared.stop(); err != nil {
+			fmt.Fprintln(os.Stderr, "stopping Neo4j:", err)
+			return 1
+		}
+	}
+	return code
+}
+
+func startShared() {
+	if uri := os.Getenv("HEADWATER_TEST_NEO4J_URI"); uri != "" {
+		shared.config = neo4j.Config{
+			URI: uri, User: os.Getenv("HEADWATER_TEST_NEO4J_USER"), Password: os.Getenv("HEADWATER_TEST_NEO4J_PASSWORD"),
+		}
+		// Packages are tested side by side, and must take turns with the one database.
+		unlock, err := lock("given-server")
+		if shared.err = err; err == nil {
+			shared.stop = func() error {
+				unlock()
+				return nil
+			}
+		}
+		return
+	}
+	server, err := Start(context.Background(), Options{})
+	if shared.err = err; err == nil {
+		shared.config, shared.stop = server.Config(), server.Close
+	}
+}
+
+func need(t testing.TB, err error) {
+	t.Helper()
+	if errors.Is(err, ErrNoServer) && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Config empties the shared server, which it starts if need be, and says how to reach it.
+func Config(t testing.TB) neo4j.Config {
+	t.Helper()
+	shared.once.Do(startShared)
+	need(t, shared.err)
+	need(t, Erase(context.Background(), shared.config))
+	return shared.config
+}
+
+// URI is like Config, for a server that asks for no sign-in.
+func URI(t testing.TB) string {
+	t.Helper()
+	return Config(t).URI
+}
+
+// Open gives an empty store on the shared server, and closes it when the test ends.
+func Open(t testing.TB) lineage.Store {
+	t.Helper()
+	store, err := neo4j.Open(context.Background(), Config(t))
+	need(t, err)
+	t.Cleanup(func() { _ = store.Close() })
+	return store
+}
+
+// Own starts a server that only this test uses, and removes it when the test ends.
+func Own(t testing.TB, options Options) *Server {
+	t.Helper()
+	server, err := Start(context.Background(), options)
+	need(t, err)
+	t.Cleanup(func() {
+		if err := server.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server
+}

@@ -1,0 +1,121 @@
+package neo4jtest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"headwater/internal/store/neo4j"
+)
+
+// ErrNoServer says that this machine has no way to run Neo4j.
+var ErrNoServer = errors.New("running Neo4j needs Docker, or Java 17 and Maven; most tests also take HEADWATER_TEST_NEO4J_URI")
+
+const startTime = 5 * time.Minute
+
+// Options sets up a server. The zero value is a small one that starts quickly.
+type Options struct {
+	HeapMB, PageCacheMB int
+	// Password, of 8 or more characters, makes the user neo4j sign in.
+	Password string
+	// Dir keeps the data beyond Close. It needs Java.
+	Dir string
+	// FullSpeed trades a quick start for the JVM's optimising compiler.
+	FullSpeed bool
+}
+
+func (o Options) settings() map[string]string {
+	return map[string]string{
+		"dbms.usage_report.enabled":    "false",
+		"db.tx_log.preallocate":        "false",
+		"server.http.enabled":          "false",
+		"server.memory.pagecache.size": fmt.Sprintf("%dm", cmp.Or(o.PageCacheMB, 64)),
+		// Nothing is backed up from the log, and a large load would fill the disk with it.
+		"db.tx_log.rotation.retention_policy": "keep_none",
+	}
+}
+
+func (o Options) heap() string { return fmt.Sprintf("%dm", cmp.Or(o.HeapMB, 768)) }
+
+// runner is one way of running a server.
+type runner interface {
+	start(ctx context.Context) error
+	// failure says why the server has ended, or is nil while it may be running.
+	failure() error
+	stop(graceful bool) error
+	remove() error
+}
+
+// Server is a Neo4j on loopback. It is for one goroutine.
+type Server struct {
+	config neo4j.Config
+	runner runner
+}
+
+// Start runs a new server, and waits until it answers.
+func Start(ctx context.Context, options Options) (*Server, error) {
+	port, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{config: neo4j.Config{URI: "bolt://127.0.0.1:" + port, Password: options.Password}}
+	if options.Dir == "" && dockerAnswers(ctx) {
+		s.runner, err = newContainer(ctx, options, port)
+	} else {
+		s.runner, err = newJVM(ctx, options, port)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Restart(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func freePort() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), nil
+}
+
+// Config says how to reach the server.
+func (s *Server) Config() neo4j.Config { return s.config }
+
+// Stop shuts the server down in good order.
+func (s *Server) Stop() error { return s.runner.stop(true) }
+
+// Kill ends the server as a crash would.
+func (s *Server) Kill() error { return s.runner.stop(false) }
+
+// Restart stops the server if it runs, starts it with the same port and data, and waits until it answers.
+func (s *Server) Restart(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startTime)
+	defer cancel()
+	if err := s.Stop(); err != nil {
+		return err
+	}
+	if err := s.runner.start(ctx); err != nil {
+		return err
+	}
+	for {
+		_, err := Cypher(ctx, s.config, "MATCH (n) RETURN 1 LIMIT 1", nil)
+		if err == nil {
+			return nil
+		}
+		if cause := cmp.Or(s.runner.failure(), ctx.Err()); cause != nil {
+			return fmt.Errorf("starting Neo4j: %w", errors.Join(cause, err))
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+// Close ends the server and, unless Options.Dir keeps it, deletes its data.
+func (s *Server) Close() error { return s.runner.remove() }

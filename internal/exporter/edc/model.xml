@@ -1,0 +1,54 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<Package>
+  <packageName>headwater.edc</packageName>
+  <packageLabel>Headwater</packageLabel>
+  <packageDescription>Processes and their ports, as Headwater exports them</packageDescription>
+  <version>1</version>
+  <requiredPackages>
+    <requiredPackage><packageName>core</packageName><version>1</version></requiredPackage>
+  </requiredPackages>
+  <classes>
+    <class>
+      <name>Group</name><label>Group</label><isFirstClass>true</isFirstClass>
+      <superClasses><superClass>core.DataSource</superClass></superClasses>
+    </class>
+    <class>
+      <name>Process</name><label>Process</label><isFirstClass>true</isFirstClass>
+      <superClasses><superClass>core.DataSet</superClass></superClasses>
+    </class>
+    <class>
+      <name>Port</name><label>Port</label><isFirstClass>true</isFirstClass>
+      <superClasses><superClass>core.DataElement</superClass></superClasses>
+    </class>
+  </classes>
+  <attributes>
+    <attribute><name>Type</name><label>Type</label><dataType>core.String</dataType><visible>true</visible></attribute>
+    <attribute><name>Expression</name><label>Expression</label><dataType>core.String</dataType><visible>true</visible></attribute>
+  </attributes>
+  <associations>
+    <association>
+      <name>GroupGroup</name><fromClass>headwater.edc.Group</fromClass><toClass>headwater.edc.Group</toClass>
+      <associationKinds><associationKind>core.ParentChild</associationKind></associationKinds>
+    </association>
+    <association>
+      <name>GroupProcess</name><fromClass>headwater.edc.Group</fromClass><toClass>headwater.edc.Process</toClass>
+      <associationKinds><associationKind>core.ParentChild</associationKind></associationKinds>
+    </association>
+    <association>
+      <name>GroupPort</name><fromClass>headwater.edc.Group</fromClass><toClass>headwater.edc.Port</toClass>
+      <associationKinds><associationKind>core.ParentChild</associationKind></associationKinds>
+    </association>
+    <association>
+      <name>ProcessGroup</name><fromClass>headwater.edc.Process</fromClass><toClass>headwater.edc.Group</toClass>
+      <associationKinds><associationKind>core.ParentChild</associationKind></associationKinds>
+    </association>
+    <association>
+      <name>ProcessProcess</name><fromClass>headwater.edc.Process</fromClass><toClass>headwater.edc.Process</toClass>
+      <associationKinds><associationKind>core.ParentChild</associationKind></associationKinds>
+    </association>
+    <association>
+      <name>ProcessPort</name><fromClass>headwater.edc.Process</fromClass><toClass>headwater.edc.Port</toClass>
+      <associationKinds><associationKind>core.ParentChild</associationKind></associationKinds>
+    </association>
+  </associations>
+</Package>

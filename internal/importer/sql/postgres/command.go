@@ -60,6 +60,8 @@ func (c *converter) command(node *ast.Node) tree.Command {
 		}
 	case *ast.Node_CreateFunctionStmt:
 		return c.routine(n.CreateFunctionStmt)
+	case *ast.Node_DefineStmt:
+		return aggregate(n.DefineStmt)
 	case *ast.Node_DoStmt:
 		return &tree.Block{Body: c.body(n.DoStmt.Args, "plpgsql")}
 	case *ast.Node_CallStmt:

@@ -11,11 +11,10 @@ import (
 	"headwater/internal/importer/sql/tree"
 )
 
-func (c *converter) routine(n *ast.CreateFunctionStmt) *tree.Routine {
-	r := &tree.Routine{Procedure: n.IsProcedure, Returns: nameOf(names(n.ReturnType.GetNames()))}
-	r.Signature = tree.Signature{Name: nameOf(names(n.Funcname)), Types: []string{}}
-	r.Trigger = r.Returns.Name == "trigger"
-	for _, node := range n.Parameters {
+// heading converts a routine's name and parameters.
+func heading(name, params []*ast.Node) *tree.Routine {
+	r := &tree.Routine{Signature: tree.Signature{Name: nameOf(names(name)), Types: []string{}}}
+	for _, node := range params {
 		p := node.GetFunctionParameter()
 		param := tree.Param{Name: p.Name, Optional: p.Defexpr != nil, Variadic: p.Mode == ast.FunctionParameterMode_FUNC_PARAM_VARIADIC}
 		param.In = p.Mode != ast.FunctionParameterMode_FUNC_PARAM_OUT && p.Mode != ast.FunctionParameterMode_FUNC_PARAM_TABLE
@@ -25,6 +24,23 @@ func (c *converter) routine(n *ast.CreateFunctionStmt) *tree.Routine {
 		}
 		r.Params = append(r.Params, param)
 	}
+	return r
+}
+
+// aggregate converts CREATE AGGREGATE, whose result comes from its arguments like a built-in one's.
+func aggregate(n *ast.DefineStmt) tree.Command {
+	if n.Kind != ast.ObjectType_OBJECT_AGGREGATE || len(n.Args) == 0 {
+		return nil
+	}
+	r := heading(n.Defnames, n.Args[0].GetList().GetItems())
+	r.Opaque = true
+	return r
+}
+
+func (c *converter) routine(n *ast.CreateFunctionStmt) *tree.Routine {
+	r := heading(n.Funcname, n.Parameters)
+	r.Procedure, r.Returns = n.IsProcedure, nameOf(names(n.ReturnType.GetNames()))
+	r.Trigger = r.Returns.Name == "trigger"
 	for _, node := range n.Options {
 		if set := node.GetDefElem().GetArg().GetVariableSetStmt(); set.GetName() == "search_path" {
 			r.SearchPath = constants(set.Args)

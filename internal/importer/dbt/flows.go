@@ -3,14 +3,47 @@ package dbt
 import (
 	"cmp"
 	"context"
+
+	"headwater/internal/importer/sql/columns"
 )
 
-// stateColumnFlows counts the models whose SQL can be analysed.
+// stateColumnFlows has the models' compiled SQL analysed.
 func (p *project) stateColumnFlows(ctx context.Context, total *counts) error {
+	var models []columns.Model
 	for _, r := range p.relations {
-		if cmp.Or(r.nodes[0].CompiledCode, r.nodes[0].CompiledSQL) != "" {
-			total.compiled++
+		built, documented := names(p.builtColumns(r)), []string(nil)
+		if built == nil {
+			documented = names(documentedColumns(r))
+		}
+		for _, n := range r.nodes {
+			m := p.model(n)
+			m.Columns, m.Documented, m.DependsOn = built, documented, p.dependsOn[n]
+			if n.Language != "python" {
+				m.SQL = cmp.Or(n.CompiledCode, n.CompiledSQL)
+			}
+			models = append(models, m)
 		}
 	}
-	return ctx.Err()
+	for _, n := range p.disabled {
+		models = append(models, p.model(n))
+	}
+	summary, err := columns.Models(ctx, models, p.sink)
+	total.compiled += summary.Compiled
+	total.analysed += summary.Analysed
+	return err
+}
+
+func (p *project) model(n *node) columns.Model {
+	return columns.Model{
+		Table: columns.Table{ID: p.ids[n.UniqueID], Database: n.Database, Schema: n.Schema, Name: n.tableName()},
+		At:    p.at, Label: n.Name, Ephemeral: n.ephemeral(),
+	}
+}
+
+func names(list []column) []string {
+	var names []string
+	for _, c := range list {
+		names = append(names, c.Name)
+	}
+	return names
 }

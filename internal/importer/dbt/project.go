@@ -27,8 +27,11 @@ type project struct {
 	name, resource, database string
 
 	relations []*relation
+	// disabled are the disabled nodes that others depend on.
+	disabled []*node
 	// ids gives the asset of each node that has one.
 	ids        map[string]string
+	dependsOn  map[*node][]string
 	containers map[string]bool
 }
 
@@ -42,7 +45,7 @@ func newProject(manifest *artifact, catalogs []*artifact, opts importer.Options,
 	p := &project{
 		manifest: manifest, catalogs: catalogs, sink: sink, at: lineage.Pos{File: manifest.file.Name},
 		name: projectName(manifest), resource: opts.Resource, database: opts.Database,
-		ids: map[string]string{}, containers: map[string]bool{},
+		ids: map[string]string{}, dependsOn: map[*node][]string{}, containers: map[string]bool{},
 	}
 	if p.resource == "" {
 		p.resource = cmp.Or(manifest.Metadata.AdapterType, "warehouse")
@@ -94,7 +97,8 @@ func (p *project) state(ctx context.Context, total *counts) error {
 	}
 	for _, n := range sorted(p.manifest.Nodes, p.manifest.Exposures) {
 		if target, ok := p.ids[n.UniqueID]; ok {
-			for _, source := range p.parents(n) {
+			p.dependsOn[n] = p.parents(n)
+			for _, source := range p.dependsOn[n] {
 				p.sink.Flow(p.at, lineage.Flow{Source: source, Target: target})
 			}
 		}
@@ -202,6 +206,7 @@ func (p *project) stateAbsent(child *node, parent string) string {
 	if n := p.manifest.Disabled[parent]; n != nil && n.tableName() != "" {
 		asset.ID, asset.Resource, asset.OtherNames = lineage.ID(p.schemaID(n), n.tableName()), p.resource, n.names()
 		p.stateSchema(n)
+		p.disabled = append(p.disabled, n)
 		p.warn("%s depends on %s, which is disabled", child.UniqueID, parent)
 	} else {
 		asset.ID, asset.Resource = lineage.ID(p.ownResource(), parent), p.ownResource()

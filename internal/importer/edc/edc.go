@@ -55,13 +55,13 @@ func (Format) Read(ctx context.Context, files []importer.File, opts importer.Opt
 			return importer.Summary{}, err
 		}
 	}
-	if e.rows == 0 {
+	if tables.Rows == 0 {
 		return importer.Summary{}, files[0].Errorf(0, "the export holds no rows of objects, links or lineage")
 	}
 	if err := e.state(ctx); err != nil {
 		return importer.Summary{}, err
 	}
-	return importer.Summary{Figures: []importer.Figure{{Name: "rows", Value: float64(e.rows)}}}, nil
+	return importer.Summary{Figures: []importer.Figure{{Name: "rows", Value: float64(tables.Rows)}}}, nil
 }
 
 // export gathers every file's rows, since each file is needed to understand the others.
@@ -70,7 +70,6 @@ type export struct {
 	sink  lineage.Sink
 	model *model
 
-	rows      int
 	resources []*resource
 	lineage   []link
 	warned    map[string]bool
@@ -123,18 +122,13 @@ func (e *export) resourceAt(at lineage.Pos) *resource {
 }
 
 func (e *export) start(h *table.Header) func(table.Row) error {
-	var take func(table.Row) error
 	switch {
 	case isObjects(h):
-		take = e.resourceAt(h.At).objectRows(h)
+		return e.resourceAt(h.At).objectRows(h)
 	case isLinks(h):
-		take = linkRows(h, "fromobjectidentity", "toobjectidentity", &e.resourceAt(h.At).links)
+		return linkRows(h, "fromobjectidentity", "toobjectidentity", &e.resourceAt(h.At).links)
 	default:
-		take = linkRows(h, "fromobject", "toobject", &e.lineage)
-	}
-	return func(row table.Row) error {
-		e.rows++
-		return take(row)
+		return linkRows(h, "fromobject", "toobject", &e.lineage)
 	}
 }
 

@@ -32,14 +32,14 @@ func (Format) Read(ctx context.Context, files []importer.File, opts importer.Opt
 			return importer.Summary{}, err
 		}
 	}
-	if r.rows == 0 && !files[0].Found {
+	if tables.Rows == 0 && !files[0].Found {
 		return importer.Summary{}, files[0].Errorf(0, "the sheet has a header and no rows")
 	}
 	if err := r.decideLevels(ctx); err != nil {
 		return importer.Summary{}, err
 	}
 	r.state()
-	return importer.Summary{Figures: []importer.Figure{{Name: "rows", Value: float64(r.rows)}}}, nil
+	return importer.Summary{Figures: []importer.Figure{{Name: "rows", Value: float64(tables.Rows)}}}, nil
 }
 
 // reader gathers all rows before it states any, since one row can show that another's name is a column.
@@ -47,7 +47,6 @@ type reader struct {
 	opts importer.Options
 	sink lineage.Sink
 
-	rows     int
 	mappings []mapping
 	terms    []term
 	ends     map[endKey]*end
@@ -80,7 +79,6 @@ func (r *reader) start(h *table.Header) func(table.Row) error {
 		}
 	}
 	return func(row table.Row) error {
-		r.rows++
 		cell := func(f field) string { return row.Cell(l.columns[f]) }
 		if l.shape == termShape {
 			return r.addTerm(row.At, cell)

@@ -36,7 +36,7 @@ func findDelimiter(head []byte, isHeader func(*Header) bool) (byte, bool) {
 	return 0, false
 }
 
-func (r Reader) readCSV(f importer.File, delimiter byte) error {
+func (r *Reader) readCSV(f importer.File, delimiter byte) error {
 	in, err := f.Open()
 	if err != nil {
 		return err

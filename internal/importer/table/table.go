@@ -79,10 +79,12 @@ type Reader struct {
 	Start  func(*Header) func(Row) error
 	Limits lineage.Limits
 	Sink   lineage.Sink
+	// Rows counts the rows read so far, good or bad.
+	Rows int
 }
 
 // Read reads a CSV file, or each sheet of a workbook.
-func (r Reader) Read(ctx context.Context, f importer.File) error {
+func (r *Reader) Read(ctx context.Context, f importer.File) error {
 	head, err := f.Head()
 	if err != nil {
 		return err
@@ -105,7 +107,7 @@ func Detect(head []byte, isHeader func(*Header) bool) bool {
 
 // feed takes the rows of one table, from its first title on.
 type feed struct {
-	Reader
+	*Reader
 	header *Header
 	take   func(Row) error
 	titles []lineage.Pos
@@ -122,13 +124,13 @@ func (f *feed) add(row Row) error {
 	case last < 0:
 	case f.header == nil:
 		return f.tryHeader(row)
-	case last >= len(f.header.Names):
-		f.Sink.Reject(row.At, fmt.Sprintf("the row has %d cells and the header %d; a cell that holds the delimiter needs quotes",
-			last+1, len(f.header.Names)))
 	case slices.Equal(row.Cells, f.header.Names):
 		// Files that were joined repeat their header.
 	default:
-		if err := f.take(row); err != nil {
+		if f.Rows++; last >= len(f.header.Names) {
+			f.Sink.Reject(row.At, fmt.Sprintf("the row has %d cells and the header %d; a cell that holds the delimiter needs quotes",
+				last+1, len(f.header.Names)))
+		} else if err := f.take(row); err != nil {
 			f.Sink.Reject(row.At, err.Error())
 		}
 	}

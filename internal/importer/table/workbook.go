@@ -12,7 +12,7 @@ import (
 	"headwater/internal/lineage"
 )
 
-func (r Reader) readWorkbook(ctx context.Context, f importer.File) (err error) {
+func (r *Reader) readWorkbook(ctx context.Context, f importer.File) (err error) {
 	defer func() {
 		// The library trusts the indexes that a workbook holds.
 		if fault := recover(); fault != nil {

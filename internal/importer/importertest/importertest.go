@@ -1,0 +1,158 @@
+// Package importertest holds what the tests of the formats share.
+package importertest
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"headwater/internal/importer"
+	"headwater/internal/lineage"
+)
+
+// Text makes a file of a string.
+func Text(name, content string) importer.File { return importer.Bytes(name, []byte(content)) }
+
+// Gzip compresses a string.
+func Gzip(content string) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write([]byte(content))
+	_ = w.Close()
+	return packed.String()
+}
+
+// Zip packs pairs of name and content.
+func Zip(pairs ...string) string {
+	var packed bytes.Buffer
+	w := zip.NewWriter(&packed)
+	for pair := range slices.Chunk(pairs, 2) {
+		entry, _ := w.Create(pair[0])
+		_, _ = entry.Write([]byte(pair[1]))
+	}
+	_ = w.Close()
+	return packed.String()
+}
+
+// Sample gives the files at a path among the shared samples. Where those are
+// absent it skips the test, or under CI fails it.
+func Sample(t testing.TB, path string) []importer.File {
+	t.Helper()
+	_, source, _, _ := runtime.Caller(0)
+	files, err := importer.Paths(filepath.Join(filepath.Dir(source), "../../../../shared/samples", path))
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skipf("no samples: %v", err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// Try reads files as an import does.
+func Try(t testing.TB, format importer.Format, opts importer.Options, files ...importer.File) (*lineage.Facts, importer.Result, error) {
+	facts := &lineage.Facts{}
+	result, err := importer.Read(t.Context(), []importer.Format{format}, files, opts, facts)
+	return facts, result, err
+}
+
+// Read is Try for files that must be taken whole.
+func Read(t testing.TB, format importer.Format, opts importer.Options, files ...importer.File) *lineage.Facts {
+	t.Helper()
+	facts, _, err := Try(t, format, opts, files...)
+	if err != nil || len(facts.Rejected) > 0 {
+		t.Fatalf("error %v, rejected rows %v", err, facts.Rejected)
+	}
+	return facts
+}
+
+// Refused checks that files are refused, or a row of them rejected, with a message that holds want.
+func Refused(t testing.TB, format importer.Format, opts importer.Options, want string, files ...importer.File) {
+	t.Helper()
+	facts, _, err := Try(t, format, opts, files...)
+	var got string
+	if err != nil {
+		got = err.Error()
+	} else if len(facts.Rejected) > 0 {
+		got = facts.Rejected[0].String()
+	}
+	if !strings.Contains(got, want) || lineage.CodeOf(err) == lineage.InternalError {
+		t.Errorf("refused with %q (%s), want %q", got, lineage.CodeOf(err), want)
+	}
+}
+
+// Warned checks that there is one warning for each text, in order, which holds it.
+func Warned(t testing.TB, facts *lineage.Facts, want ...string) {
+	t.Helper()
+	if !slices.EqualFunc(facts.Warnings, want, func(p lineage.Problem, w string) bool { return strings.Contains(p.String(), w) }) {
+		t.Errorf("warnings are %q, want %q", facts.Warnings, want)
+	}
+}
+
+// Equal fails the test, with the difference, unless got is want.
+func Equal[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+// Flows gives "source -> target" for each flow, sorted, with any kind but value and any process after it.
+func Flows(facts *lineage.Facts) []string {
+	var lines []string
+	for _, f := range facts.Flows {
+		line := f.Source + " -> " + f.Target
+		if f.Kind != lineage.Value {
+			line += " " + f.Kind.String()
+		}
+		if f.Process != "" {
+			line += " via " + f.Process
+		}
+		lines = append(lines, line)
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// Kinds gives each declared asset's kind, after "virtual " where it is that.
+func Kinds(facts *lineage.Facts) map[string]string {
+	kinds := map[string]string{}
+	for _, a := range facts.Assets {
+		if a.Virtual {
+			kinds[a.ID] = "virtual " + a.Kind.String()
+		} else if a.Kind != 0 {
+			kinds[a.ID] = a.Kind.String()
+		}
+	}
+	return kinds
+}
+
+// Asset gives what was first stated of an id.
+func Asset(t testing.TB, facts *lineage.Facts, id string) lineage.Asset {
+	t.Helper()
+	i := slices.IndexFunc(facts.Assets, func(a lineage.Asset) bool { return a.ID == id })
+	if i < 0 {
+		t.Fatalf("there is no asset %s among %v", id, Kinds(facts))
+	}
+	return facts.Assets[i]
+}
+
+// Survives is the body of a fuzz target: any files give the same facts each
+// time, or an error that is fit to show.
+func Survives(t *testing.T, format importer.Format, files ...importer.File) {
+	opts := importer.Options{Format: format.Name(), Limits: lineage.Limits{ExpandedBytes: 1 << 20}}
+	first, _, err := Try(t, format, opts, files...)
+	if lineage.CodeOf(err) == lineage.InternalError {
+		t.Fatalf("an error with no code: %v", err)
+	}
+	if second, _, _ := Try(t, format, opts, files...); err == nil {
+		Equal(t, second, first)
+	}
+}

@@ -1,0 +1,207 @@
+package sheet_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"headwater/internal/importer"
+	it "headwater/internal/importer/importertest"
+	"headwater/internal/importer/sheet"
+	"headwater/internal/lineage"
+)
+
+var inDB = importer.Options{Resource: "db"}
+
+func read(t *testing.T, opts importer.Options, content string) *lineage.Facts {
+	t.Helper()
+	return it.Read(t, sheet.Format{}, opts, it.Text("f", content))
+}
+
+const pairs = `source table,source column,target table,target column,kind,process,expression
+s.orders,total,m.sales,amount,,load,"round(total, 2)"
+s.orders,status,m.sales,,filter,load,status = 'paid'
+m.sales,,m.report,,,,
+`
+
+var pairFlows = []string{
+	"db://m/sales -> db://m/report",
+	"db://s/orders/status -> db://m/sales ROW_CONTROL via db://processes/load",
+	"db://s/orders/total -> db://m/sales/amount via db://processes/load",
+}
+
+func TestTableAndColumnLayout(t *testing.T) {
+	facts := read(t, inDB, pairs)
+	it.Equal(t, it.Flows(facts), pairFlows)
+	it.Equal(t, it.Kinds(facts), map[string]string{
+		"db://s/orders": "DATASET", "db://s/orders/total": "FIELD", "db://s/orders/status": "FIELD",
+		"db://m/sales": "DATASET", "db://m/sales/amount": "FIELD", "db://m/report": "DATASET", "db://processes/load": "PROCESS",
+	})
+	it.Equal(t, []string{facts.Flows[0].Expression, facts.Flows[1].Operation}, []string{"round(total, 2)", "Filter"})
+	it.Warned(t, facts)
+}
+
+func TestSheetsAsPeopleSaveThem(t *testing.T) {
+	header, rows, _ := strings.Cut(pairs, "\n")
+	with := func(delimiter string) string {
+		return strings.NewReplacer(", ", ", ", ",", delimiter).Replace(pairs)
+	}
+	for name, content := range map[string]string{
+		"semicolons":      with(";"),
+		"Excel's sep":     "sep=;\n" + with(";"),
+		"tabs":            with("\t"),
+		"pipes":           with("|"),
+		"padding":         strings.ReplaceAll(pairs, ",m.", " ,\u00a0m."),
+		"other spelling":  "SRC_TABLE,SourceColumn,Target Table Name,target-field,Kind,Job,Transformation\n" + rows,
+		"title":           "Sales mappings, v2\n,,,\n\n" + pairs,
+		"empty rows":      header + "\n\n,,,,,,\n" + rows + ",,,,,,\n  \n",
+		"empty columns":   "," + strings.ReplaceAll(pairs, "\n", ",,\n,"),
+		"short rows":      strings.Replace(pairs, ",,,,\n", "\n", 1),
+		"repeated header": header + "\n" + pairs,
+	} {
+		t.Run(name, func(t *testing.T) { it.Equal(t, it.Flows(read(t, inDB, content)), pairFlows) })
+	}
+}
+
+func TestNames(t *testing.T) {
+	opts := importer.Options{Resource: "pg://host", Database: "d", Schema: "s"}
+	facts := read(t, opts, `source system,source schema,source table,source column,target table,target column,notes
+,,t,a/b,"x.""u.v""",[c d],
+crm,o,acct,"a, b",e.f.g,c,
+,,other://p/q,a,t,a.b,why
+`)
+	it.Equal(t, it.Flows(facts), []string{
+		"crm://d/o/acct/a -> pg://host/e/f/g/c",
+		"crm://d/o/acct/b -> pg://host/e/f/g/c",
+		"other://p/q/a -> pg://host/d/s/t/a.b",
+		"pg://host/d/s/t/a%2Fb -> pg://host/d/x/u.v/c d",
+	})
+	it.Equal(t, it.Asset(t, facts, "pg://host/d/s/t").Resource, "pg://host")
+	it.Warned(t, facts, `f: line 1: passed over the column "notes"`)
+	it.Warned(t, read(t, importer.Options{}, "source,target\na,b\nb,c"), `line 2: no resource was given, so names that are not ids are in "mappings"`)
+}
+
+func TestWholeNamesAreTablesUnlessSomethingShowsOtherwise(t *testing.T) {
+	opts := importer.Options{Resource: "db", Schema: "s", Columns: func(_ context.Context, id string) ([]string, error) {
+		return map[string][]string{"db://s/known": {"a"}}[id], nil
+	}}
+	facts := read(t, opts, `source,target,kind,level
+y.b,z.c,,
+known.a,y.b,,
+known.a,s.filtered,row control,
+db://s/t,db://s/u,,
+db://s/t/a,db://s/v/a,,
+p.q,r.s,,column
+`)
+	it.Equal(t, it.Flows(facts), []string{
+		"db://s/known/a -> db://s/filtered ROW_CONTROL",
+		"db://s/known/a -> db://s/y/b",
+		"db://s/p/q -> db://s/r/s",
+		"db://s/t -> db://s/u",
+		"db://s/t/a -> db://s/v/a",
+		"db://s/y/b -> db://s/z/c",
+	})
+	for id, kind := range it.Kinds(facts) {
+		if want := map[int]string{3: "DATASET", 4: "FIELD"}[strings.Count(id, "/")]; kind != want {
+			t.Errorf("%s is a %s", id, kind)
+		}
+	}
+}
+
+func TestRowsWithAMissingPart(t *testing.T) {
+	facts := read(t, inDB, "source table,source column,target table,target column,expression\n,,t,loaded,now()\ns,,t,n,count(*)\n")
+	it.Equal(t, it.Flows(facts), []string{"db://s -> db://t"})
+	it.Equal(t, facts.Assets[2], lineage.Asset{ID: "db://t/loaded", Details: lineage.Details{Expression: "now()"}})
+	it.Warned(t, facts, "line 3: the target is a column and the source a whole table")
+}
+
+const ibm = `Target Columns,Name,Rule,Function,Source Columns,Specification Description
+h.d.s.t.x,Load,a + b,Sum,"h.d.s.u.a, h.d.s.u.b\,c",Adds them
+`
+
+func TestIBMExtensionMappings(t *testing.T) {
+	facts := read(t, inDB, ibm)
+	flow := lineage.Flow{Source: "db://h/d/s/u/a", Target: "db://h/d/s/t/x", Process: "db://processes/Load", Operation: "Sum", Expression: "a + b"}
+	second := flow
+	second.Source = "db://h/d/s/u/b,c"
+	it.Equal(t, facts.Flows, []lineage.Flow{flow, second})
+	it.Equal(t, it.Kinds(facts)[second.Source], "FIELD")
+	it.Equal(t, it.Asset(t, facts, flow.Process).Description, "Adds them")
+}
+
+func TestTermsDeclareNothing(t *testing.T) {
+	facts := read(t, inDB, "Asset;Business Term;Definition\ndb://s/t;Sale;A paid line\ns.t.a;Net, gross;\n")
+	it.Equal(t, facts.Assets, []lineage.Asset{
+		{ID: "db://s/t", Details: lineage.Details{BusinessTerms: []lineage.BusinessTerm{{Name: "Sale", Description: "A paid line"}}}},
+		{ID: "db://s/t/a", Details: lineage.Details{BusinessTerms: []lineage.BusinessTerm{{Name: "Net, gross"}}}},
+	})
+}
+
+func TestBadSheetsNameTheirCause(t *testing.T) {
+	for content, want := range map[string]string{
+		"source,target\n":                      "f: the sheet has a header and no rows",
+		"source,target\na,\n":                  "f: line 2: the row names no target",
+		"source,target\n,b\n":                  "f: line 2: the row names no source",
+		"source,target\na,b,c\n":               "f: line 2: the row has 3 cells and the header 2",
+		"source,target,kind\na,b,maybe\n":      `f: line 2: the kind "maybe" is none of`,
+		"source,target,level\na,b,column\n":    `f: line 2: the column "a" has no table in its name`,
+		"source,target\ndb://,b\n":             `f: line 2: the id "db://" is not of the form`,
+		"source,target,Source\na,b,c\n":        `f: line 1: the header names the column "Source" twice`,
+		"source,target,kind\na,b,\nc,d":        "f: line 3: the file is cut off: its last row has 2 of 3 cells",
+		"asset,term\ndb://t,\n":                "f: line 2: the row needs both an asset and a term",
+		pairs + "s.orders,id,,id,,,\n":         `f: line 5: the column "id" has no table`,
+		"name,age\nA,3\n":                      "no known format",
+		it.Zip("xl/workbook.xml", "<workbook"): "workbook",
+	} {
+		it.Refused(t, sheet.Format{}, inDB, want, it.Text("f", content))
+	}
+}
+
+func workbook(t testing.TB) []byte {
+	book := excelize.NewFile()
+	var errs []error
+	fill := func(name string, rows map[string][]any) {
+		_, err := book.NewSheet(name)
+		errs = append(errs, err)
+		for cell, row := range rows {
+			errs = append(errs, book.SetSheetRow(name, cell, &row))
+		}
+	}
+	fill("Sheet1", map[string][]any{"A1": {"About this file"}})
+	fill("Map", map[string][]any{
+		"B1": {"Sales mappings"},
+		"B3": {"Source Table", "Source Column", "Target Table", "Target Column"},
+		"B4": {"s", "a", "t", 2026},
+		"C5": {"b", nil, "c"},
+		"B8": {"s", "d", nil, "e"},
+	})
+	fill("Old", map[string][]any{"A1": {"source", "target"}, "A2": {"x", "y"}})
+	errs = append(errs, book.MergeCell("Map", "B1", "E1"), book.MergeCell("Map", "B4", "B5"), book.MergeCell("Map", "D4", "D5"),
+		book.SetSheetVisible("Old", false))
+	data, err := book.WriteToBuffer()
+	if err := errors.Join(append(errs, err)...); err != nil {
+		t.Fatal(err)
+	}
+	return data.Bytes()
+}
+
+func TestWorkbook(t *testing.T) {
+	facts, _, err := it.Try(t, sheet.Format{}, inDB, importer.Bytes("f.xlsx", workbook(t)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	it.Equal(t, it.Flows(facts), []string{"db://s/a -> db://t/2026", "db://s/b -> db://t/c"})
+	it.Equal(t, facts.Rejected, []lineage.Problem{{File: "f.xlsx[Map]", Line: 8, Message: `the column "e" has no table; fill it in on every row`}})
+	it.Warned(t, facts, "f.xlsx[Sheet1]: passed over: the sheet has no known header",
+		"f.xlsx[Map]: line 1: passed over what stands above the header in line 3", "f.xlsx[Old]: passed over: the sheet is hidden")
+}
+
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{pairs, ibm, "asset,term\n\"a\".b,c", "source\ttarget\tlevel\na://b/c\t[d].e\tcolumn", string(workbook(f))} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { it.Survives(t, sheet.Format{}, importer.Bytes("f", data)) })
+}

@@ -132,6 +132,9 @@ func (b *Batch) Size() (assets, flows int) { return b.declared, len(b.flows) }
 // Err is the error that the batch's bad rows would refuse an import with, or nil.
 func (b *Batch) Err() error { return b.rejected.refusal() }
 
+// Warnings lists what the batch has been warned of.
+func (b *Batch) Warnings() []lineage.Problem { return b.warnings.list() }
+
 func (b *Batch) place(at lineage.Pos) place { return place{b.files.number(at.File), int32(at.Line)} }
 
 func (b *Batch) pos(at place) lineage.Pos {

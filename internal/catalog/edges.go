@@ -131,8 +131,18 @@ func (w *write) loadGroups(ctx context.Context, heads []*item) ([]group, error) 
 			}
 		}
 	}
-	_, err = w.assetsOf(ctx, named)
-	return groups, err
+	ends, err := w.assetsOf(ctx, named)
+	if err != nil {
+		return nil, err
+	}
+	// Whether a field's owner is a step or a constant matters to the marks of steps.
+	owners = nil
+	for _, it := range ends {
+		if it.node.Owner != 0 {
+			owners = appendNew(owners, w.item(it.node.Owner))
+		}
+	}
+	return groups, w.loadNodes(ctx, owners)
 }
 
 func (w *write) storedEdges(ctx context.Context, groups []group) (map[lineage.Key][]lineage.Edge, error) {

@@ -10,8 +10,8 @@ import (
 const StitchSource = "stitches"
 
 // Import states a batch under a source. Bad rows refuse it with a
-// *lineage.Error that lists them.
-func (c *Catalog) Import(ctx context.Context, options Import, batch *Batch) (*Report, error) {
+// *lineage.Error that lists them. Any further steps add to the same write.
+func (c *Catalog) Import(ctx context.Context, options Import, batch *Batch, also ...func(*Tx) error) (*Report, error) {
 	if err := batch.Err(); err != nil && !options.SkipInvalid {
 		return nil, err
 	}
@@ -22,6 +22,11 @@ func (c *Catalog) Import(ctx context.Context, options Import, batch *Batch) (*Re
 			}
 		}
 		tx.Add(batch)
+		for _, step := range also {
+			if err := step(tx); err != nil {
+				return err
+			}
+		}
 		return nil
 	})
 }

@@ -33,18 +33,18 @@ const (
 	resourcePrefix = headPrefix + "resource/"
 )
 
-// digest shortens a text of any length to a piece of a key.
-func digest(text string) string {
+// Digest shortens a text of any length to a piece of a stored key.
+func Digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:12])
 }
 
-func claimantOf(source, part string) string { return digest(source + "\x00" + part) }
+func claimantOf(source, part string) string { return Digest(source + "\x00" + part) }
 
-func partsOf(source string) string { return "part/" + digest(source) + "/" }
+func partsOf(source string) string { return "part/" + Digest(source) + "/" }
 
 func stitchesOf(alias string) string {
-	return stitchPrefix + lineage.Fold(alias) + "\x00" + digest(alias) + "/"
+	return stitchPrefix + lineage.Fold(alias) + "\x00" + Digest(alias) + "/"
 }
 
 func declarationsOf(resource string) string { return declaredPrefix + resource + "\x00" }

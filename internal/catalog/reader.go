@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -216,7 +215,7 @@ func (p *pages) describe(n *lineage.Node) Description {
 }
 
 // Columns names the real fields of a dataset, in the order of their "position"
-// property and else by name. It gives nil for an unknown dataset.
+// property. It gives nil unless each has one: they may then be only some of its columns.
 func (r *Reader) Columns(ctx context.Context, datasetID string) ([]string, error) {
 	found, err := r.Assets(ctx, []string{datasetID})
 	if err != nil || found[0] == nil || found[0].Virtual {
@@ -240,7 +239,9 @@ func (r *Reader) Columns(ctx context.Context, datasetID string) ([]string, error
 	positions := map[string]int{}
 	for i, field := range fields {
 		names = append(names, field.Name)
-		positions[field.Name] = position(descriptions[i].Properties)
+		if positions[field.Name] = position(descriptions[i].Properties); positions[field.Name] == 0 {
+			return nil, nil
+		}
 	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(positions[a], positions[b]), strings.Compare(a, b)) })
 	return names, nil
@@ -252,5 +253,5 @@ func position(properties []lineage.Property) int {
 			return n
 		}
 	}
-	return math.MaxInt
+	return 0
 }

@@ -18,35 +18,43 @@ import (
 //	run/<source>                              the name of a source that has had runs
 const runSourcePrefix = "run/"
 
-func runsOf(source string) string { return "runs/" + digest(source) + "/" }
+func runsOf(source string) string { return "runs/" + Digest(source) + "/" }
 
 func runsByID(source string) string { return runsOf(source) + "id/" }
 
 func runsOfProcess(source, process string) string {
-	return runsOf(source) + "process/" + digest(process) + "/"
+	return runsOf(source) + "process/" + Digest(process) + "/"
 }
 
 func runOfCall(source string, call lineage.Call) string {
 	return fmt.Sprintf("%scall/%016x", runsOf(source), call)
 }
 
-// FoldPrefix starts the state keys in which a source's events may be folded.
+// FoldPrefix starts the state keys in which the source's events may be folded.
 // They go when the source is replaced or deleted.
-func FoldPrefix(source string) string { return runsOf(source) + "fold/" }
+func (tx *Tx) FoldPrefix() string { return runsOf(tx.source) + "fold/" }
+
+// ReadFold reads keys under FoldPrefix as they stand for this write: after Clear there are none.
+func (tx *Tx) ReadFold(ctx context.Context, within []lineage.Range) ([]lineage.StateEntry, error) {
+	if tx.cleared || len(within) == 0 {
+		return nil, nil
+	}
+	return tx.base.catalog.store.ReadState(ctx, within, 0)
+}
 
 // PutRun stores a run, whose process the source must state.
 func (tx *Tx) PutRun(run lineage.Context) error {
 	value, err := json.Marshal(run)
 	tx.state[runsByID(tx.source)+run.ID] = value
-	tx.state[runsOfProcess(tx.source, run.Process)+digest(run.ID)] = []byte(run.ID)
-	tx.state[runSourcePrefix+digest(tx.source)] = []byte(tx.source)
+	tx.state[runsOfProcess(tx.source, run.Process)+Digest(run.ID)] = []byte(run.ID)
+	tx.state[runSourcePrefix+Digest(tx.source)] = []byte(tx.source)
 	return err
 }
 
 // RemoveRun forgets a run of a process.
 func (tx *Tx) RemoveRun(process, id string) {
 	tx.state[runsByID(tx.source)+id] = nil
-	tx.state[runsOfProcess(tx.source, process)+digest(id)] = nil
+	tx.state[runsOfProcess(tx.source, process)+Digest(id)] = nil
 }
 
 // SetNewestRun says which run stands for a set of flows; an empty id says none.

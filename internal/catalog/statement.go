@@ -39,9 +39,9 @@ func (w *write) encode(b *Batch, claimant string) (statement, error) {
 			return s, c.at.Errorf(lineage.BadUserInput, "the context %q cannot be stored: %v", id, err)
 		}
 		s.others[claimsOfContext(id)+claimant] = value
-		s.others[contextsOfProcess(keys[process])+digest(id)+"/"+claimant] = []byte(id)
+		s.others[contextsOfProcess(keys[process])+Digest(id)+"/"+claimant] = []byte(id)
 		for _, call := range c.fact.Calls() {
-			s.others[contextsOfCall(call)+digest(id)+"/"+claimant] = []byte(id)
+			s.others[contextsOfCall(call)+Digest(id)+"/"+claimant] = []byte(id)
 		}
 	}
 	for i, list := range named {

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"headwater/internal/lineage"
@@ -32,6 +34,7 @@ type Tx struct {
 	// unstitched is an alias whose stitches end, whoever stated them.
 	unstitched string
 	state      map[string][]byte
+	authors    []string
 }
 
 type restatement struct {
@@ -58,7 +61,7 @@ func (tx *Tx) Add(batch *Batch) {
 // write then states again.
 func (tx *Tx) Clear(ctx context.Context) error {
 	tx.cleared = true
-	held := []lineage.Range{lineage.Exactly(runSourcePrefix + digest(tx.source)), lineage.Prefixed(runsOf(tx.source))}
+	held := []lineage.Range{lineage.Exactly(runSourcePrefix + Digest(tx.source)), lineage.Prefixed(runsOf(tx.source))}
 	entries, err := tx.base.catalog.store.ReadState(ctx, held, 0)
 	for _, entry := range entries {
 		tx.state[entry.Key] = nil
@@ -69,6 +72,9 @@ func (tx *Tx) Clear(ctx context.Context) error {
 // SetState sets a key of the store's state or, with no value, deletes it,
 // together with the rest of the write.
 func (tx *Tx) SetState(key string, value []byte) { tx.state[key] = value }
+
+// Credit names an author of a write that is made on others' behalf.
+func (tx *Tx) Credit(author string) { tx.authors = union(tx.authors, []string{author}) }
 
 func (tx *Tx) stateWrites() []lineage.StateWrite {
 	writes := make([]lineage.StateWrite, 0, len(tx.state))
@@ -108,7 +114,7 @@ func (c *Catalog) Write(ctx context.Context, options Import, build func(*Tx) err
 	if err := w.stage(ctx, writer); err != nil {
 		return nil, err
 	}
-	meta := lineage.Meta{Time: w.now, Source: options.Source, Author: w.caller.Name}
+	meta := lineage.Meta{Time: w.now, Source: options.Source, Author: cmp.Or(strings.Join(tx.authors, ", "), w.caller.Name)}
 	if report.Revision, err = writer.Commit(ctx, meta, tx.stateWrites()); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,102 @@
+// Package ingest takes files and OpenLineage events into a catalog, and keeps
+// the catalog's history within its retention.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"headwater/internal/catalog"
+	"headwater/internal/importer"
+	"headwater/internal/importer/dbt"
+	"headwater/internal/importer/edc"
+	"headwater/internal/importer/native"
+	"headwater/internal/importer/openlineage"
+	"headwater/internal/importer/sheet"
+	"headwater/internal/importer/sql"
+	"headwater/internal/lineage"
+	"headwater/internal/runs"
+)
+
+// Service is safe for concurrent use. Its methods take the caller from their context.
+type Service struct {
+	catalog *catalog.Catalog
+	limits  lineage.Limits
+	log     zerolog.Logger
+	queue   queue
+}
+
+// New makes a service. Call Run beside it wherever events are taken.
+func New(c *catalog.Catalog, limits lineage.Limits, log zerolog.Logger) *Service {
+	s := &Service{catalog: c, limits: limits, log: log}
+	s.queue.life, s.queue.stop = context.WithCancel(lineage.WithCaller(context.Background(), lineage.Local))
+	return s
+}
+
+// Request says how files are read and written. With no Source, the files name it.
+type Request struct {
+	catalog.Import
+	importer.Options
+}
+
+// Result is an import's report, with what was found out about its files.
+type Result struct {
+	*catalog.Report
+	Source  string
+	Format  string
+	Figures []importer.Figure
+}
+
+// Files imports some files as one write: all of them, or nothing.
+func (s *Service) Files(ctx context.Context, request Request, files []importer.File) (*Result, error) {
+	var events []openlineage.Event
+	formats := []importer.Format{
+		native.Format{}, dbt.Format{}, openlineage.Format{Each: func(e openlineage.Event) { events = append(events, e) }},
+		edc.Format{}, sheet.Format{}, sql.Format{},
+	}
+	reader, err := s.catalog.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request.Limits, request.Columns = s.limits, reader.Columns
+	batch := catalog.NewBatch()
+	read, err := importer.Read(ctx, formats, files, request.Options, batch)
+	if err != nil {
+		return nil, err
+	}
+	if err := mayState(lineage.CallerOf(ctx), events); err != nil {
+		return nil, err
+	}
+	request.Source = cmp.Or(request.Source, read.Source)
+	var also []func(*catalog.Tx) error
+	if len(events) > 0 {
+		also = append(also, func(tx *catalog.Tx) error {
+			return runs.Fold(ctx, tx, events, func(message string) { batch.Warn(lineage.Pos{}, message) })
+		})
+	}
+	report, err := s.catalog.Import(ctx, request.Import, batch, also...)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Report: report, Source: request.Source, Format: read.Format, Figures: read.Figures}, nil
+}
+
+// mayState refuses events that name anything beyond the caller's rights.
+func mayState(caller lineage.Caller, events []openlineage.Event) error {
+	if caller.Resources == nil {
+		return nil
+	}
+	for _, e := range events {
+		ids, err := e.IDs()
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(ids, func(id string) bool { return !catalog.MayState(caller, id) }); i >= 0 {
+			return lineage.Errorf(lineage.Forbidden, "an event names %q, in a resource that you have no rights to", ids[i])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package runs
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"headwater/internal/lineage"
+)
+
+// table is one dataset under all the names that symlinks and renames give it
+// now. A drop or a new schema under any of its names holds for all.
+type table struct {
+	ids     []string
+	dropped time.Time
+	columns []column
+	// listedSince is since when writers have listed just these columns, or zero if none has.
+	listedSince time.Time
+	// byName finds a column's path by its dotted name, as written and folded.
+	byName map[string][]string
+}
+
+func (f *fold) dataset(id string) *dataset { return get[dataset](f.memory, datasetKey(id)) }
+
+// loadDatasets loads some datasets, with all that they were ever linked to.
+func (f *fold) loadDatasets(ctx context.Context, ids []string) error {
+	for len(ids) > 0 {
+		var keys, fresh []string
+		for _, id := range ids {
+			if !f.datasets[id] {
+				f.datasets[id] = true
+				keys, fresh = append(keys, datasetKey(id)), append(fresh, id)
+			}
+		}
+		if err := f.load(ctx, keys); err != nil {
+			return err
+		}
+		ids = nil
+		for _, id := range fresh {
+			ids = append(ids, f.dataset(id).Linked...)
+		}
+	}
+	return nil
+}
+
+// table needs the dataset loaded, and all events taken.
+func (f *fold) table(id string) *table {
+	if t := f.tables[id]; t != nil {
+		return t
+	}
+	t := &table{ids: []string{id}}
+	f.tables[id] = t
+	for i := 0; i < len(t.ids); i++ {
+		d := f.dataset(t.ids[i])
+		t.dropped = later(t.dropped, d.Dropped)
+		same := d.sameAs()
+		for _, other := range d.Linked {
+			if f.tables[other] == nil && (slices.Contains(same, other) || slices.Contains(f.dataset(other).sameAs(), t.ids[i])) {
+				t.ids, f.tables[other] = append(t.ids, other), t
+			}
+		}
+	}
+	slices.Sort(t.ids)
+	var listed, read datedFacet
+	for _, member := range t.ids {
+		d := f.dataset(member)
+		live := d.Facets.after(t.dropped)
+		if newer(live["schema"], listed) {
+			listed, t.listedSince = live["schema"], d.SchemaSince
+		}
+		if newer(live[readSchema], read) {
+			read = live[readSchema]
+		}
+	}
+	t.setColumns(listed, read)
+	return t
+}
+
+func newer(a, b datedFacet) bool {
+	return cmp.Or(a.At.Compare(b.At), bytes.Compare(a.Value, b.Value)) > 0
+}
+
+func (t *table) setColumns(listed, read datedFacet) {
+	t.byName = map[string][]string{}
+	candidates := columnsOf(listed.Value)
+	if len(candidates) == 0 {
+		t.listedSince = time.Time{}
+	}
+	if read.At.After(t.listedSince) {
+		candidates = append(candidates, columnsOf(read.Value)...)
+	}
+	for _, c := range candidates {
+		if t.byName[c.name()] == nil {
+			t.columns, t.byName[c.name()] = append(t.columns, c), c.path
+		}
+	}
+	for _, c := range t.columns {
+		if folded := lineage.Fold(c.name()); t.byName[folded] == nil {
+			t.byName[folded] = c.path
+		}
+	}
+}
+
+// path finds a field in the schema. Producers differ from their own schemas in letter case.
+func (t *table) path(field string) []string {
+	if path := t.byName[field]; path != nil {
+		return path
+	}
+	return t.byName[lineage.Fold(field)]
+}
+
+// lost reports whether a field, or with none the dataset, has gone since some time.
+func (t *table) lost(field string, since time.Time) bool {
+	if !since.After(t.dropped) {
+		return true
+	}
+	// A schema need not spell out what a struct holds.
+	outer, _, _ := strings.Cut(field, ".")
+	known := t.path(field) != nil || t.path(outer) != nil && !t.nests(outer)
+	return field != "" && !known && since.Before(t.listedSince)
+}
+
+func (t *table) nests(field string) bool {
+	return slices.ContainsFunc(t.columns, func(c column) bool { return len(c.path) > 1 && strings.EqualFold(c.path[0], field) })
+}
+
+// shape is a fingerprint of all that the flows of the table's sets depend on.
+func (t *table) shape() string {
+	return fingerprint([]any{t.ids, t.dropped, t.listedSince, slices.Sorted(maps.Keys(t.byName))})
+}

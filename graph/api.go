@@ -8,7 +8,6 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/rs/zerolog"
-	"github.com/vektah/gqlparser/v2/ast"
 
 	"headwater/graph/generated"
 	"headwater/internal/auth"
@@ -55,7 +54,7 @@ type API struct {
 	config  Config
 	views   *views.Service
 	schema  graphql.ExecutableSchema
-	queries *cache[string, *ast.QueryDocument]
+	queries *cache[string, *document]
 	lists   *cache[digest, any]
 }
 
@@ -64,7 +63,7 @@ func New(config Config) *API {
 	a := &API{
 		config:  config,
 		views:   views.New(config.Catalog.Store()),
-		queries: newCache[string, *ast.QueryDocument](queryCacheBytes, cacheLife),
+		queries: newCache[string, *document](queryCacheBytes, cacheLife),
 		lists:   newCache[digest, any](listCacheBytes, cacheLife),
 	}
 	a.schema = generated.NewExecutableSchema(generated.Config{Resolvers: roots{a}})

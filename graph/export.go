@@ -2,18 +2,18 @@ package graph
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"unicode"
 
 	"headwater/graph/model"
+	"headwater/internal/exporter"
 	"headwater/internal/lineage"
 	"headwater/internal/trace"
 )
 
 const (
 	svgFormat  = string(model.TraceFormatSVG)
-	textFormat = "TEXT"
+	textFormat = string(exporter.Text)
 	// maxNameRunes keeps a file's name within what file systems allow.
 	maxNameRunes = 50
 )
@@ -49,7 +49,7 @@ func (e export) filename(subject string) string {
 	name := []rune(strings.Join(words, "-"))
 	extension := ".svg"
 	if e.Format != svgFormat {
-		extension = "." + strings.ToLower(e.Format)
+		extension = exporter.Format(e.Format).Extension()
 	}
 	return strings.TrimPrefix(string(name[:min(len(name), maxNameRunes)])+"-"+e.noun(), "-") + extension
 }
@@ -68,9 +68,4 @@ func (e export) noun() string {
 		return "summary"
 	}
 	return "properties"
-}
-
-// ServeExport streams the file that a link's payload asks for.
-func (a *API) ServeExport(http.ResponseWriter, *http.Request, []byte) error {
-	return lineage.Errorf(lineage.Unavailable, "this build has no exporters")
 }

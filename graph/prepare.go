@@ -17,6 +17,14 @@ import (
 // maxCachedQueryBytes keeps a query with an import written into it from emptying the cache.
 const maxCachedQueryBytes = 32 << 10
 
+// document is a query's text, parsed and found valid. Requests share it.
+type document struct {
+	*ast.QueryDocument
+	// needed holds the variables that stand where null may not. Validation admits
+	// a nullable one there if it has a default, and gqlgen would read its null as 0 or false.
+	needed map[*ast.OperationDefinition][]string
+}
+
 // operation is a request that is valid and within the limits.
 type operation struct {
 	document   *ast.QueryDocument
@@ -46,57 +54,61 @@ func (a *API) prepare(p params) (*operation, gqlerror.List) {
 	if err != nil {
 		return nil, listOf(err, errcode.ValidationFailed)
 	}
-	return &operation{document, definition, variables}, nil
+	for _, name := range document.needed[definition] {
+		if value, given := variables[name]; given && value == nil {
+			return nil, listOf(gqlerror.Errorf("$%s cannot be null where it is used; leave it out for the default", name), errcode.ValidationFailed)
+		}
+	}
+	return &operation{document.QueryDocument, definition, variables}, nil
 }
 
 // parse checks each limit before the step whose cost it bounds.
-func (a *API) parse(text string) (*ast.QueryDocument, gqlerror.List) {
+func (a *API) parse(text string) (*document, gqlerror.List) {
 	source := &ast.Source{Input: text}
 	if err := checkTokens(source, a.config.Limits); err != nil {
 		return nil, listOf(err, string(lineage.LimitExceeded))
 	}
-	document, err := parser.ParseQuery(source)
+	parsed, err := parser.ParseQuery(source)
 	if err != nil {
 		return nil, listOf(err, errcode.ParseFailed)
 	}
-	if len(document.Operations) == 0 {
+	if len(parsed.Operations) == 0 {
 		return nil, listOf(errors.New("the request holds no query"), errcode.ValidationFailed)
 	}
-	if err := checkCost(document, a.config.Limits); err != nil {
+	if err := checkCost(parsed, a.config.Limits); err != nil {
 		return nil, listOf(err, string(lineage.LimitExceeded))
 	}
-	if errs := validator.ValidateWithRules(a.schema.Schema(), document, rules.NewDefaultRules()); len(errs) > 0 {
+	if errs := validator.ValidateWithRules(a.schema.Schema(), parsed, rules.NewDefaultRules()); len(errs) > 0 {
 		for _, err := range errs {
 			withCode(err, errcode.ValidationFailed)
 		}
 		return nil, errs
 	}
-	for _, definition := range document.Operations {
-		dropDefer(definition.SelectionSet)
-	}
-	for _, fragment := range document.Fragments {
-		dropDefer(fragment.SelectionSet)
-	}
-	return document, nil
+	return a.adapt(parsed), nil
+}
+
+// adapt readies a valid query for gqlgen.
+func (a *API) adapt(parsed *ast.QueryDocument) *document {
+	d := &document{parsed, map[*ast.OperationDefinition][]string{}}
+	var events validator.Events
+	events.OnValue(func(w *validator.Walker, v *ast.Value) {
+		if v.Kind == ast.Variable && v.ExpectedType != nil && v.ExpectedType.NonNull {
+			d.needed[w.CurrentOperation] = append(d.needed[w.CurrentOperation], v.Raw)
+		}
+	})
+	// Deferred fields come with the rest, as a server may choose. An answer has
+	// one part only, in which gqlgen would leave them null.
+	isDefer := func(d *ast.Directive) bool { return d.Name == "defer" }
+	events.OnInlineFragment(func(_ *validator.Walker, f *ast.InlineFragment) {
+		f.Directives = slices.DeleteFunc(f.Directives, isDefer)
+	})
+	events.OnFragmentSpread(func(_ *validator.Walker, f *ast.FragmentSpread) {
+		f.Directives = slices.DeleteFunc(f.Directives, isDefer)
+	})
+	validator.Walk(a.schema.Schema(), parsed, &events)
+	return d
 }
 
 func listOf(err error, code string) gqlerror.List {
 	return gqlerror.List{withCode(gqlerror.WrapIfUnwrapped(err), code)}
-}
-
-// dropDefer makes deferred fields come with the rest, as a server may. An answer
-// has one part only, in which gqlgen would leave them null.
-func dropDefer(selections ast.SelectionSet) {
-	isDefer := func(d *ast.Directive) bool { return d.Name == "defer" }
-	for _, selection := range selections {
-		switch s := selection.(type) {
-		case *ast.Field:
-			dropDefer(s.SelectionSet)
-		case *ast.InlineFragment:
-			s.Directives = slices.DeleteFunc(s.Directives, isDefer)
-			dropDefer(s.SelectionSet)
-		case *ast.FragmentSpread:
-			s.Directives = slices.DeleteFunc(s.Directives, isDefer)
-		}
-	}
 }

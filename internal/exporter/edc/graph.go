@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"headwater/internal/catalog"
 	"headwater/internal/lineage"
@@ -163,8 +164,8 @@ func (g *graph) make(parent, target *asset, kind lineage.Kind) *asset {
 	name, class := target.Resource+"."+target.QualifiedName(), &lineage.Class{Kind: kind, Type: "Statement", Resource: parent.Resource}
 	a := &asset{parent: parent, made: true, leftOut: parent.leftOut}
 	if kind == lineage.Port {
-		name, _ = lineage.Under(target.ID, target.table().ID)
-		name, class.Type, a.owner = cmp.Or(name, target.Name), kind.DefaultType(), parent
+		name = strings.TrimPrefix(target.QualifiedName(), target.table().QualifiedName()+".")
+		class.Type, a.owner = kind.DefaultType(), parent
 	}
 	// The step's name would give its target away.
 	if target.leftOut == hidden {

@@ -84,20 +84,12 @@ func (s *Service) readRing(ctx context.Context) (*ring, error) {
 // writeRing writes, and forgets this replica's copy so that the change holds here at once.
 func (s *Service) writeRing(ctx context.Context, writes ...lineage.StateWrite) error {
 	err := s.state.WriteState(ctx, writes)
-	s.forget()
+	s.Forget()
 	return err
 }
 
-// Reload is for when the store's state was replaced, as by a restore. Sign-in that was on stays on.
-func (s *Service) Reload(ctx context.Context) error {
-	if s.required.Load() {
-		return s.writeRing(ctx, signInMark())
-	}
-	s.forget()
-	return nil
-}
-
-func (s *Service) forget() {
+// Forget drops what was read from the store, for when that was changed by another way, such as a restore.
+func (s *Service) Forget() {
 	// A read under way may have missed the change, and must not be stored after this.
 	s.reading <- struct{}{}
 	s.ring.Store(nil)

@@ -1,0 +1,211 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"net/textproto"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"headwater/internal/importer"
+	"headwater/internal/server"
+)
+
+// shownWarnings is how many of an import's warnings go to the screen.
+const shownWarnings = 50
+
+type importOptions struct {
+	importer.Options
+	source                           string
+	merge, dryRun, skipInvalid, json bool
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var o importOptions
+	cmd := &cobra.Command{
+		Use: "import FILE|FOLDER|-...", Short: "Import lineage: dbt, SQL, OpenLineage, EDC, mapping sheets or native", Args: arguments(1, -1),
+		Long: `Import lineage from files, folders or standard input (-), all or nothing.
+
+An import replaces what its import source stated before, and nothing else.`,
+		Example: `  headwater import target/manifest.json target/catalog.json --resource postgres://db:5432
+  pg_dump --schema-only shop | headwater import - --resource postgres://db:5432 --database shop --import-source shop
+  headwater import mappings.xlsx --dry-run`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.importFiles(cmd.Context(), args, &o) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.source, "import-source", "", "`NAME` that owns these facts (default: the dbt project's, file's or folder's)")
+	flags.BoolVar(&o.merge, "merge", false, "only add to what the import source stated before")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "list what would change, and change nothing")
+	flags.BoolVar(&o.skipInvalid, "skip-invalid", false, "warn of bad rows and go on, in place of refusing the import")
+	flags.StringVar(&o.Resource, "resource", "", "`RESOURCE` where the tables live, such as postgres://db:5432")
+	flags.StringVar(&o.Database, "database", "", "`DATABASE` of unqualified names")
+	flags.StringVar(&o.Schema, "schema", "", "`SCHEMA` of unqualified names")
+	flags.StringVar(&o.Format, "format", "", "`FORMAT` of the files: native, dbt, openlineage, edc, sheet or sql (default: by content)")
+	flags.BoolVar(&o.DeclareTables, "declare-tables", false, "declare the tables and columns that an EDC or Manta export only refers to")
+	flags.BoolVar(&o.json, "json", false, "print the report as JSON")
+	return cmd
+}
+
+func (o *importOptions) query() string {
+	mode := "REPLACE"
+	if o.merge {
+		mode = "MERGE"
+	}
+	return url.Values{
+		"importSource": {o.source}, "mode": {mode}, "format": {o.Format},
+		"resource": {o.Resource}, "database": {o.Database}, "schema": {o.Schema},
+		"dryRun": {strconv.FormatBool(o.dryRun)}, "skipInvalid": {strconv.FormatBool(o.skipInvalid)},
+		"declareTables": {strconv.FormatBool(o.DeclareTables)},
+	}.Encode()
+}
+
+func (a *app) importFiles(ctx context.Context, paths []string, o *importOptions) error {
+	var files []importer.File
+	if named := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "-" }); len(named) > 0 {
+		var err error
+		if files, err = importer.Paths(named...); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(paths, "-") {
+		// Read to the end first, so that a slow producer holds neither the store nor a connection.
+		file, remove, err := importer.Spool(server.StdinFile, a.stdin(ctx))
+		if err != nil {
+			return err
+		}
+		defer remove()
+		files = append(files, file)
+	}
+	return a.withClient(ctx, creating, func(c *client) error {
+		bar := a.newProgress()
+		report, err := c.importFiles(ctx, files, o.query(), bar)
+		bar.end()
+		if err != nil {
+			return err
+		}
+		return a.showReport(report, o.json)
+	})
+}
+
+// stdin is standard input, but that a read ends when the command is interrupted.
+func (a *app) stdin(ctx context.Context) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(writer, a.In)
+		writer.CloseWithError(err)
+	}()
+	return reader
+}
+
+func (c *client) importFiles(ctx context.Context, files []importer.File, query string, bar *progress) (*server.ImportReport, error) {
+	reader, writer := io.Pipe()
+	form := multipart.NewWriter(bar.counting("sending", writer))
+	sent := make(chan error, 1)
+	go func() {
+		err := writeForm(form, files)
+		writer.CloseWithError(err)
+		sent <- err
+	}()
+	header := http.Header{"Content-Type": {form.FormDataContentType()}, "Accept": {server.ProgressType}, "Expect": {"100-continue"}}
+	body, err := c.send(ctx, http.MethodPost, "/import?"+query, reader, header)
+	if err != nil {
+		reader.Close()
+		// A file that we could not read is the cause of whatever the server made of that.
+		if local := <-sent; local != nil && !errors.Is(local, io.ErrClosedPipe) {
+			return nil, local
+		}
+		return nil, err
+	}
+	defer body.Close()
+	for lines := json.NewDecoder(body); ; {
+		var line server.ImportLine
+		switch err := lines.Decode(&line); {
+		case err != nil:
+			return nil, fmt.Errorf("the answer was cut short (%w); the import was made whole or not at all, and it is safe to repeat", err)
+		case line.Report != nil:
+			return line.Report, nil
+		case len(line.Errors) > 0:
+			return nil, &refusal{Failure: line.Failure}
+		case line.Progress != nil:
+			bar.show(line.Progress.Stage, line.Progress.Done, line.Progress.Total)
+		}
+	}
+}
+
+func writeForm(form *multipart.Writer, files []importer.File) error {
+	for _, file := range files {
+		field := "file"
+		if file.Found {
+			field = server.FoundField
+		}
+		disposition := mime.FormatMediaType("form-data", map[string]string{"name": field, "filename": file.Name})
+		part, err := form.CreatePart(textproto.MIMEHeader{"Content-Disposition": {disposition}})
+		if err != nil {
+			return err
+		}
+		content, err := file.Open()
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(part, content)
+		if err = errors.Join(err, content.Close()); err != nil {
+			return err
+		}
+	}
+	return form.Close()
+}
+
+func (a *app) showReport(report *server.ImportReport, asJSON bool) error {
+	if asJSON {
+		return a.show(&output{formats: []string{"json"}}, report, nil)
+	}
+	a.warnOf(report)
+	return a.show(&output{formats: []string{"text"}}, report, func(w io.Writer) {
+		writeChanges(w, report.Changes)
+		all := report.AssetsAdded + report.AssetsChanged + report.AssetsRemoved + report.FlowsAdded + report.FlowsRemoved
+		if report.DryRun && all > len(report.Changes) {
+			fmt.Fprintf(w, "… and %d more\n", all-len(report.Changes))
+		}
+		what := fmt.Sprintf("%s (%s)", clean(report.ImportSource), report.Format)
+		switch {
+		case report.DryRun:
+			fmt.Fprintf(w, "Dry run of %s: nothing was written.\n", what)
+		case report.Unchanged:
+			fmt.Fprintf(w, "%s is unchanged at revision %s.\n", what, report.Revision)
+		default:
+			fmt.Fprintf(w, "Imported %s as revision %s.\n", what, report.Revision)
+		}
+		writeCounts(w, report)
+	})
+}
+
+func (a *app) warnOf(report *server.ImportReport) {
+	for i, warning := range report.Warnings {
+		if i == shownWarnings {
+			a.notef("warning: %d more; --json lists them", len(report.Warnings)-i)
+			break
+		}
+		a.notef("warning: %s", warning)
+	}
+}
+
+func writeCounts(w io.Writer, r *server.ImportReport) {
+	if !r.Unchanged {
+		fmt.Fprintf(w, "  assets: %d added, %d changed, %d removed; %d virtual\n", r.AssetsAdded, r.AssetsChanged, r.AssetsRemoved, r.VirtualAssets)
+		fmt.Fprintf(w, "  flows: %d added, %d removed\n", r.FlowsAdded, r.FlowsRemoved)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Figures)) {
+		fmt.Fprintf(w, "  %s: %s\n", clean(name), strconv.FormatFloat(r.Figures[name], 'f', -1, 32))
+	}
+}

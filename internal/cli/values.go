@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// value is a flag with a parser of its own.
+type value[T any] struct {
+	to    *T
+	kind  string
+	parse func(string) (T, error)
+	show  func(T) string
+}
+
+func (v value[T]) Type() string { return v.kind }
+
+func (v value[T]) String() string { return v.show(*v.to) }
+
+func (v value[T]) Set(text string) error {
+	parsed, err := v.parse(strings.TrimSpace(text))
+	if err == nil {
+		*v.to = parsed
+	}
+	return err
+}
+
+// choice is a flag that takes one of some words, in any letter case.
+func choice(to *string, words ...string) value[string] {
+	return value[string]{to, strings.Join(words, "|"), func(text string) (string, error) {
+		if text = strings.ToLower(text); !slices.Contains(words, text) {
+			return "", fmt.Errorf("choose from %s", strings.Join(words, ", "))
+		}
+		return text, nil
+	}, func(word string) string { return word }}
+}
+
+// count is a flag for a whole number no lower than least.
+func count(to *int, least int) value[int] {
+	return value[int]{to, "N", func(text string) (int, error) {
+		n, err := strconv.ParseInt(text, 10, 32)
+		if err != nil || int(n) < least {
+			return 0, fmt.Errorf("give a whole number from %d to %d", least, math.MaxInt32)
+		}
+		return int(n), nil
+	}, strconv.Itoa}
+}
+
+var sizeUnits = map[string]int64{
+	"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
+}
+
+// maxSize leaves room to multiply a size without overflow.
+const maxSize = 1 << 50
+
+func size[T int | int64](to *T) value[T] {
+	return value[T]{to, "SIZE", parseSize[T], showSize[T]}
+}
+
+func parseSize[T int | int64](text string) (T, error) {
+	name := strings.TrimLeft(text, "0123456789")
+	unit := sizeUnits[strings.ToLower(strings.TrimSpace(name))]
+	n, err := strconv.ParseInt(strings.TrimSuffix(text, name), 10, 64)
+	if err != nil || unit == 0 || n < 1 || n > maxSize/unit || int64(T(n*unit)) != n*unit {
+		return 0, errors.New("give a size above 0, such as 65536, 500MB or 2GiB")
+	}
+	return T(n * unit), nil
+}
+
+func showSize[T int | int64](bytes T) string {
+	for _, name := range []string{"GiB", "MiB", "KiB"} {
+		if unit := sizeUnits[strings.ToLower(name)]; int64(bytes)%unit == 0 {
+			return fmt.Sprint(int64(bytes)/unit, name)
+		}
+	}
+	return fmt.Sprint(bytes)
+}
+
+const day = 24 * time.Hour
+
+// duration is a flag for a time span, no shorter than least, that also takes days.
+func duration(to *time.Duration, least time.Duration) value[time.Duration] {
+	return value[time.Duration]{to, "TIME", func(text string) (time.Duration, error) {
+		d, err := parseDuration(text)
+		if err == nil && d < least {
+			err = fmt.Errorf("give at least %s", least)
+		}
+		return d, err
+	}, showDuration}
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			return time.Duration(days) * day, nil
+		}
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, errors.New("give a time such as 500ms, 30s, 12h or 90d")
+	}
+	return d, nil
+}
+
+func showDuration(d time.Duration) string {
+	if d > 0 && d%day == 0 && d/day <= math.MaxUint16 {
+		return fmt.Sprint(int64(d/day), "d")
+	}
+	return d.String()
+}
+
+// parseMoment reads a date (its start, in UTC), an RFC 3339 time, or a span from now in the given direction.
+func parseMoment(text string, direction time.Duration) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if moment, err := time.Parse(layout, text); err == nil {
+			return moment, nil
+		}
+	}
+	span, err := parseDuration(text)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%q is not a time such as 7d, 2026-03-01 or 2026-03-01T09:00:00Z", text)
+	}
+	return time.Now().Add(direction * span), nil
+}

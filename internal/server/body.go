@@ -1,0 +1,94 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"headwater/internal/lineage"
+)
+
+// A client may pause for patience, and must otherwise move minBytesPerSecond.
+const (
+	patience          = time.Minute
+	minBytesPerSecond = 10_000
+)
+
+func timeToMove(bytes int64) time.Duration {
+	return patience + time.Duration(bytes/minBytesPerSecond)*time.Second
+}
+
+// sizeLimit is a limit with what is needed to name it.
+type sizeLimit struct {
+	bytes      int64
+	what, flag string
+}
+
+func (l sizeLimit) exceeded() error {
+	err := lineage.Errorf(lineage.LimitExceeded, "%s is over the limit of %d bytes (%s)", l.what, l.bytes, l.flag)
+	return errors.Join(err, &http.MaxBytesError{Limit: l.bytes})
+}
+
+// body reads a request within a size and, given a control, at a least pace.
+// All its errors are the client's fault, and say so.
+type body struct {
+	io.ReadCloser
+	limit   sizeLimit
+	control *http.ResponseController
+	began   time.Time
+	read    int64
+	err     error
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	if b.err != nil {
+		return 0, b.err
+	}
+	if b.control != nil {
+		// Only a call in process has no deadlines. One left set would cancel the request.
+		_ = b.control.SetReadDeadline(b.began.Add(timeToMove(b.read)))
+		defer func() { _ = b.control.SetReadDeadline(time.Time{}) }()
+	}
+	n, err := b.ReadCloser.Read(p)
+	b.read += int64(n)
+	switch over := b.read - b.limit.bytes; {
+	case over > 0:
+		n, err = n-int(over), b.limit.exceeded()
+	case err != nil && !errors.Is(err, io.EOF):
+		err = unreadable(err)
+	}
+	b.err = err
+	return n, err
+}
+
+func unreadable(err error) error {
+	if lineage.CodeOf(err) != lineage.InternalError {
+		return err
+	}
+	return lineage.Errorf(lineage.BadUserInput, "the request's body is cut off or damaged: %v", err)
+}
+
+// decoded undoes a request's Content-Encoding, within a limit.
+func decoded(r *http.Request, limit sizeLimit) (io.Reader, error) {
+	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
+	case "", "identity":
+		return r.Body, nil
+	case "gzip", "x-gzip":
+		unzipped, err := gzip.NewReader(r.Body)
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		return &body{ReadCloser: unzipped, limit: limit}, nil
+	default:
+		err := lineage.Errorf(lineage.BadUserInput, "Content-Encoding %q is not read; send gzip or none", encoding)
+		return nil, statusError{err, http.StatusUnsupportedMediaType}
+	}
+}
+
+func (s *Server) expandedLimit() sizeLimit {
+	return sizeLimit{s.config.Limits.ExpandedBytes, "the unzipped request", "--max-expanded-bytes"}
+}

@@ -1,0 +1,66 @@
+package server
+
+import (
+	"context"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"headwater/internal/auth"
+	"headwater/internal/catalog"
+	"headwater/internal/exporter/native"
+	"headwater/internal/lineage"
+)
+
+// export answers a signed link, with the rights of whoever it was made for.
+func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), s.config.Limits.Time)
+	defer cancel()
+	payload, grant, err := s.auth.OpenLink(ctx, r.URL.Query().Get("t"))
+	if err != nil {
+		return err
+	}
+	w.(*exchange).caller = grant.Caller.Name
+	return s.api.ServeExport(w, r.WithContext(auth.WithGrant(ctx, grant)), payload)
+}
+
+// exportCatalog streams all that the caller may view. Like an import, it has no time limit.
+func (s *Server) exportCatalog(w http.ResponseWriter, r *http.Request) error {
+	var format, revision string
+	fields := params{"format": &format, "atRevision": &revision}
+	if err := fields.readQuery(r.URL.RawQuery); err != nil {
+		return err
+	}
+	reader, err := s.readAt(r.Context(), revision)
+	if err != nil {
+		return err
+	}
+	switch strings.ToLower(format) {
+	case "", "native":
+		attach(w, "application/jsonl", "catalog.jsonl")
+		out := native.NewWriter(w)
+		if err := reader.Export(r.Context(), out); err != nil {
+			return err
+		}
+		return out.Flush()
+	default:
+		return lineage.Errorf(lineage.BadUserInput, "format must be native or edc, not %.40q", format)
+	}
+}
+
+func (s *Server) readAt(ctx context.Context, revision string) (*catalog.Reader, error) {
+	if revision == "" {
+		return s.catalog.Read(ctx)
+	}
+	number, err := strconv.ParseUint(revision, 10, 64)
+	if err != nil {
+		return nil, lineage.Errorf(lineage.BadUserInput, "atRevision must be a revision's number, not %.40q", revision)
+	}
+	return s.catalog.ReadAt(ctx, lineage.Revision(number))
+}
+
+func attach(w http.ResponseWriter, contentType, filename string) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
+}

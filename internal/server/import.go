@@ -1,0 +1,43 @@
+package server
+
+import (
+	"net/http"
+	"strings"
+
+	"headwater/internal/ingest"
+	"headwater/internal/lineage"
+)
+
+func (s *Server) importFiles(w http.ResponseWriter, r *http.Request) error {
+	var (
+		request        ingest.Request
+		mode, filename string
+		received       upload
+	)
+	fields := params{
+		"importSource": &request.Source, "mode": &mode, "dryRun": &request.DryRun, "skipInvalid": &request.SkipInvalid,
+		"resource": &request.Resource, "database": &request.Database, "schema": &request.Schema,
+		"format": &request.Format, "declareTables": &request.DeclareTables, "filename": &filename,
+	}
+	if err := fields.readQuery(r.URL.RawQuery); err != nil {
+		return err
+	}
+	defer received.remove()
+	if err := received.receive(r, filename, fields, s.expandedLimit()); err != nil {
+		return err
+	}
+	request.Merge = strings.EqualFold(mode, "merge")
+	if !request.Merge && mode != "" && !strings.EqualFold(mode, "replace") {
+		return lineage.Errorf(lineage.BadUserInput, "mode must be REPLACE or MERGE, not %.40q", mode)
+	}
+
+	reply := newProgressReply(w, r)
+	request.Progress = reply.progress
+	result, err := s.ingest.Files(r.Context(), request, received.files)
+	var report *ImportReport
+	if err == nil {
+		report, err = reportOf(r.Context(), request, result)
+	}
+	s.metrics.imported(request.DryRun, err)
+	return reply.finish(report, err)
+}

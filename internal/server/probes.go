@@ -1,0 +1,51 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"headwater/internal/backup"
+	"headwater/internal/lineage"
+)
+
+// probeTimeout is how long the store may take to name its head and still count as ready.
+const probeTimeout = 2 * time.Second
+
+type probeReply struct {
+	Status string `json:"status"`
+}
+
+func healthy(w http.ResponseWriter, _ *http.Request) error {
+	writeJSON(w, http.StatusOK, probeReply{"ok"})
+	return nil
+}
+
+func (s *Server) ready(w http.ResponseWriter, _ *http.Request) error {
+	if _, err := s.probeHead(); err != nil {
+		// Anyone may ask, so the cause, which names the store's address, goes only to the log.
+		s.config.Log.Warn().Err(err).Msg("not ready")
+		return lineage.Errorf(lineage.Unavailable, "the store does not answer, or is being restored")
+	}
+	writeJSON(w, http.StatusOK, probeReply{"ready"})
+	return nil
+}
+
+// probeHead asks the store for its head, one call at a time however many probe.
+// It keeps its own clock, in case a stalled driver does not keep the context's.
+func (s *Server) probeHead() (lineage.Revision, error) {
+	answer := s.probes.DoChan("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+		defer cancel()
+		if err := backup.Unfinished(ctx, s.store); err != nil {
+			return lineage.Revision(0), err
+		}
+		return s.store.Head(ctx)
+	})
+	select {
+	case result := <-answer:
+		return result.Val.(lineage.Revision), result.Err
+	case <-time.After(probeTimeout):
+		return 0, context.DeadlineExceeded
+	}
+}

@@ -1,0 +1,101 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/http"
+	"strings"
+
+	"headwater/internal/importer"
+	"headwater/internal/lineage"
+)
+
+const (
+	// FoundField is the form field of files that were found in a folder and not
+	// named one by one. One that no format knows is a warning and not an error.
+	FoundField = "found"
+
+	// unnamedFile names a raw body, if the request does not.
+	unnamedFile   = "request"
+	maxFiles      = 100_000
+	maxFieldBytes = 8 << 10
+)
+
+// upload holds a request's files on disk, since importers read them more than once.
+type upload struct {
+	files    []importer.File
+	removers []func()
+}
+
+func (u *upload) remove() {
+	for _, remove := range u.removers {
+		remove()
+	}
+}
+
+func (u *upload) add(name string, found bool, content io.Reader) error {
+	if len(u.files) == maxFiles {
+		return lineage.Errorf(lineage.LimitExceeded, "an import holds at most %d files", maxFiles)
+	}
+	file, remove, err := importer.Spool(name, content)
+	if err != nil {
+		return err
+	}
+	file.Found = found
+	u.files, u.removers = append(u.files, file), append(u.removers, remove)
+	return nil
+}
+
+// receive reads a raw body, or the files and parameters of a form.
+func (u *upload) receive(r *http.Request, rawName string, fields params, expanded sizeLimit) error {
+	content, err := decoded(r, expanded)
+	if err != nil {
+		return err
+	}
+	// A body with any other type, or none, is a file.
+	mediaType, options, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	if mediaType != "multipart/form-data" {
+		return u.add(cmp.Or(rawName, unnamedFile), false, content)
+	}
+	form := multipart.NewReader(content, options["boundary"])
+	for {
+		part, err := form.NextPart()
+		// Only a bare EOF is the form's proper end; a form that is cut off gives a wrapped one.
+		if err == io.EOF { //nolint:errorlint // see above
+			break
+		}
+		if err != nil {
+			return unreadable(err)
+		}
+		if err := u.receivePart(part, fields); err != nil {
+			return err
+		}
+	}
+	if len(u.files) == 0 {
+		return lineage.Errorf(lineage.BadUserInput, "the form holds no file")
+	}
+	return nil
+}
+
+func (u *upload) receivePart(part *multipart.Part, fields params) error {
+	// Part.FileName would cut off the folders, which tell files apart in messages.
+	_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+	if name := disposition["filename"]; name != "" {
+		err := u.add(strings.ToValidUTF8(name, "?"), part.FormName() == FoundField, part)
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			return unreadable(io.ErrUnexpectedEOF)
+		}
+		return err
+	}
+	value, err := io.ReadAll(io.LimitReader(part, maxFieldBytes+1))
+	if err != nil {
+		return unreadable(err)
+	}
+	if len(value) > maxFieldBytes {
+		return lineage.Errorf(lineage.BadUserInput, "the form field %.40q is too long for a parameter, and has no filename", part.FormName())
+	}
+	return fields.set(part.FormName(), string(value))
+}

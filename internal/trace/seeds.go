@@ -167,7 +167,7 @@ func (w *walk) beginInside(ctx context.Context, vertices []int32) error {
 		return err
 	}
 	edges = slices.DeleteFunc(edges, func(e lineage.Edge) bool {
-		return e.Via == e.Source || e.Via == e.Target || e.Superseded && (w.within == nil || !w.within.own[e.Call])
+		return !runsThrough(&e) || e.Superseded && (w.within == nil || !w.within.own[e.Call])
 	})
 	if len(edges) == 0 {
 		return nil

@@ -227,11 +227,15 @@ func (w *walk) follow(from *state, edge int32) int32 {
 	if w.confined != nil && !w.confined[w.vertices[to.vertex].Key] {
 		return none
 	}
-	if e.Via == 0 || e.Via == e.Source || e.Via == e.Target || from.only != none && e.Via == w.vertices[from.vertex].Key {
+	if e.Via == 0 || w.level == lineage.TableLevel && !runsThrough(e) || from.only != none && e.Via == w.vertices[from.vertex].Key {
 		return w.arrive(to)
 	}
 	return w.followNamed(to, edge)
 }
+
+// runsThrough reports whether the process that a table-level edge names lies
+// between its ends, and is not one of them.
+func runsThrough(e *lineage.Edge) bool { return e.Via != e.Source && e.Via != e.Target }
 
 // followNamed takes a walk along a flow that names a process.
 func (w *walk) followNamed(to state, edge int32) int32 {

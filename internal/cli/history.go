@@ -76,7 +76,7 @@ by default, and FROM the one before it.`,
 		RunE:    a.run(existing, func(ctx context.Context, c *client, args []string) error { return a.diff(ctx, c, args, &o) }),
 	}
 	o.addFlags(cmd.Flags(), "text", "json")
-	cmd.Flags().StringSliceVar(&o.resources, "resources", nil, "list only changes in these `RESOURCES`")
+	cmd.Flags().Var(names(&o.resources), "resources", "list only changes in these `RESOURCES`")
 	cmd.Flags().BoolVar(&o.failIfAny, "fail-if-any", false, "exit with 1 if anything changed")
 	return cmd
 }

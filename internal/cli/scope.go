@@ -31,14 +31,9 @@ func (in *inputFlags) text(flag, field, usage string) {
 }
 
 func (in *inputFlags) list(flag, field, usage string) {
-	to := in.flags.StringSlice(flag, nil, usage)
-	in.tie(flag, field, func() any {
-		items := make([]string, len(*to))
-		for i, item := range *to {
-			items[i] = strings.TrimSpace(item)
-		}
-		return items
-	})
+	to := new([]string)
+	in.flags.Var(names(to), flag, usage)
+	in.tie(flag, field, func() any { return *to })
 }
 
 func (in *inputFlags) toggle(flag, field string, standard bool, usage string) {

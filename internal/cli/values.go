@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"math"
@@ -49,6 +50,23 @@ func count(to *int, least int) value[int] {
 		}
 		return int(n), nil
 	}, strconv.Itoa}
+}
+
+// names is a flag for a list that may be given several times, each time as a row of CSV.
+// It refuses an empty name, lest an unset shell variable make a check select nothing and pass.
+func names(to *[]string) value[[]string] {
+	return value[[]string]{to, "NAMES", func(text string) ([]string, error) {
+		row := csv.NewReader(strings.NewReader(strings.ReplaceAll(text, "\n", ",")))
+		row.TrimLeadingSpace, row.LazyQuotes = true, true
+		items, err := row.Read()
+		for i := range items {
+			items[i] = strings.TrimSpace(items[i])
+		}
+		if err != nil || slices.Contains(items, "") {
+			return nil, errors.New("give one or more names, with commas between them")
+		}
+		return append(*to, items...), nil
+	}, func(items []string) string { return strings.Join(items, ",") }}
 }
 
 var sizeUnits = map[string]int64{

@@ -25,7 +25,7 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 	return s.api.ServeExport(w, r.WithContext(auth.WithGrant(ctx, grant)), payload)
 }
 
-// exportCatalog streams all that the caller may view. Like an import, it has no time limit.
+// exportCatalog streams every stated fact. Like an import, it has no time limit.
 func (s *Server) exportCatalog(w http.ResponseWriter, r *http.Request) error {
 	var format, revision string
 	fields := params{"format": &format, "atRevision": &revision}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -60,11 +61,12 @@ func (u *upload) receive(r *http.Request, rawName string, fields params, expande
 	if mediaType != "multipart/form-data" {
 		return u.add(cmp.Or(rawName, unnamedFile), false, content)
 	}
-	form := multipart.NewReader(content, options["boundary"])
+	var last tail
+	form := multipart.NewReader(io.TeeReader(content, &last), options["boundary"])
 	for {
 		part, err := form.NextPart()
-		// Only a bare EOF is the form's proper end; a form that is cut off gives a wrapped one.
-		if err == io.EOF { //nolint:errorlint // see above
+		// A form that is cut off in a part's header also gives EOF, and would lose its later files.
+		if errors.Is(err, io.EOF) && bytes.Contains(last, []byte("--"+options["boundary"]+"--")) {
 			break
 		}
 		if err != nil {
@@ -98,4 +100,18 @@ func (u *upload) receivePart(part *multipart.Part, fields params) error {
 		return lineage.Errorf(lineage.BadUserInput, "the form field %.40q is too long for a parameter, and has no filename", part.FormName())
 	}
 	return fields.set(part.FormName(), string(value))
+}
+
+// tailBytes is more than a multipart.Reader reads ahead.
+const tailBytes = 8 << 10
+
+// tail keeps at least the last tailBytes that were written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	if len(*t) > 4*tailBytes {
+		*t = append((*t)[:0], (*t)[len(*t)-tailBytes:]...)
+	}
+	*t = append(*t, p...)
+	return len(p), nil
 }

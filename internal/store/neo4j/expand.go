@@ -14,9 +14,10 @@ const (
 	narrow = 4
 	// chain is how many narrow hops in a row make one statement worth trying again.
 	chain = 8
-	// edgesPerDive bounds what Neo4j holds in memory for a statement of many hops.
-	edgesPerDive = 200_000
 )
+
+// edgesPerDive bounds what Neo4j holds in memory for a statement of many hops. Tests lower it.
+var edgesPerDive = 200_000
 
 // span is the place of a node's onward edges in the walk's list.
 type span struct{ start, end int32 }

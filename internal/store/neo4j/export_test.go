@@ -1,5 +1,7 @@
 package neo4j
 
+import "context"
+
 // Queries gives the text of every statement by its name.
 func Queries() map[string]string {
 	texts := map[string]string{}
@@ -17,4 +19,17 @@ func (s *Store) Freeze() {
 	if l := s.held.Load(); l != nil {
 		l.stopHeartbeat()
 	}
+}
+
+// Run sends a read of the test's own the way that the store sends its.
+func (s *Store) Run(ctx context.Context, text string) error {
+	_, err := s.db.run(ctx, query{"test", readAny, text}, nil)
+	return err
+}
+
+// SetEdgesPerDive makes a small walk overflow one statement.
+func SetEdgesPerDive(edges int) (restore func()) {
+	was := edgesPerDive
+	edgesPerDive = edges
+	return func() { edgesPerDive = was }
 }

@@ -4,24 +4,41 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"headwater/internal/lineage"
 )
 
 var entriesInRows = inRows("[n.key, n.value]", 50)
 
-// inRanges returns the keys and values of the first nodes in sorted ranges, in order.
-func inRanges(label string) string {
-	return `UNWIND $ranges AS r CALL (r) {
-		MATCH (n:` + label + `) USING INDEX SEEK n:` + label + `(key) WHERE n.key >= r[0] AND n.key < r[1]
-		RETURN n ORDER BY n.key LIMIT $limit }
-		WITH n LIMIT $limit ` + entriesInRows
+// rangeQueries return, in order, the keys and values of the first nodes in
+// sorted ranges, or from the start of one range on.
+type rangeQueries struct{ within, from query }
+
+func defineRanges(label string, define func(name, text string) query) rangeQueries {
+	text := func(end string) string {
+		return `UNWIND $ranges AS r CALL (r) {
+			MATCH (n:` + label + `) USING INDEX SEEK n:` + label + `(key) WHERE n.key >= r[0] ` + end + `
+			RETURN n ORDER BY n.key LIMIT $limit }
+			WITH n LIMIT $limit ` + entriesInRows
+	}
+	return rangeQueries{define(label+" within", text("AND n.key < r[1]")), define(label+" from", text(""))}
 }
 
 var (
-	recordsQuery     = defineView("records", inRanges("HwRecord"))
+	recordQueries    = defineRanges("HwRecord", defineView)
 	pastRecordsQuery = defineView("past records", earliestPast("HwPastRecord")+entriesInRows)
 )
+
+// looksEmpty reports whether Neo4j would pass a range over. Its indexes are in
+// the order of bytes, but it first compares the bounds as UTF-16.
+func looksEmpty(r lineage.Range) bool {
+	if utf8.RuneCountInString(r.End) == len(r.End) {
+		return false
+	}
+	return slices.Compare(utf16.Encode([]rune(r.Start)), utf16.Encode([]rune(r.End))) > 0
+}
 
 // entry is a record's version or a state entry, as stored.
 type entry struct {
@@ -43,9 +60,15 @@ func decodeEntries(items []any) ([]entry, error) {
 	return entries, nil
 }
 
-// scan reads ranges a page at a time, until keep has let limit entries through.
-// read runs a query that inRanges made.
-func scan(ranges []lineage.Range, limit int, read func(params) ([]row, error), keep func([]entry) ([]entry, error)) ([]entry, error) {
+// scanner reads ranges a page at a time.
+type scanner struct {
+	queries rangeQueries
+	read    func(context.Context, query, params) ([]row, error)
+	// keep, unless nil, turns the entries of a page into those to give.
+	keep func(context.Context, []entry) ([]entry, error)
+}
+
+func (s scanner) scan(ctx context.Context, ranges []lineage.Range, limit int) ([]entry, error) {
 	ranges = slices.SortedFunc(slices.Values(ranges), func(a, b lineage.Range) int { return strings.Compare(a.Start, b.Start) })
 	ranges = slices.DeleteFunc(ranges, func(r lineage.Range) bool { return r.Start >= r.End })
 	size := keysPerStatement
@@ -54,28 +77,43 @@ func scan(ranges []lineage.Range, limit int, read func(params) ([]row, error), k
 	}
 	var kept []entry
 	for ; len(ranges) > 0; size = min(4*size, keysPerStatement) {
-		asked := ranges[:min(len(ranges), keysPerStatement)]
-		rows, err := read(params{"limit": size, "ranges": mapped(asked, func(r lineage.Range) any { return []string{r.Start, r.End} })})
-		if err != nil {
-			return nil, err
-		}
-		page, err := decodeEntries(flatten(rows))
+		page, done, err := s.page(ctx, ranges[:min(len(ranges), keysPerStatement)], size)
 		if err != nil {
 			return nil, err
 		}
 		if len(page) < size {
-			ranges = ranges[len(asked):]
+			ranges = ranges[done:]
 		} else {
 			ranges = after(ranges, page[size-1].key)
 		}
-		if page, err = keep(page); err != nil {
-			return nil, err
+		if s.keep != nil {
+			if page, err = s.keep(ctx, page); err != nil {
+				return nil, err
+			}
 		}
 		if kept = append(kept, page...); limit > 0 && len(kept) >= limit {
 			return kept[:limit], nil
 		}
 	}
-	return kept, nil
+	return kept, ctx.Err()
+}
+
+// page gives up to size entries from the first ranges, and says how many ranges it asked for.
+func (s scanner) page(ctx context.Context, ranges []lineage.Range, size int) ([]entry, int, error) {
+	q := s.queries.within
+	if i := slices.IndexFunc(ranges, looksEmpty); i == 0 {
+		q, ranges = s.queries.from, ranges[:1]
+	} else if i > 0 {
+		ranges = ranges[:i]
+	}
+	bounds := mapped(ranges, func(r lineage.Range) any { return []string{r.Start, r.End} })
+	rows, err := s.read(ctx, q, params{"limit": size, "ranges": bounds})
+	if err != nil {
+		return nil, 0, err
+	}
+	page, err := decodeEntries(flatten(rows))
+	end := ranges[len(ranges)-1].End
+	return slices.DeleteFunc(page, func(e entry) bool { return e.key >= end }), len(ranges), err
 }
 
 // after cuts sorted ranges down to what follows a key.
@@ -91,9 +129,7 @@ func after(ranges []lineage.Range, key string) []lineage.Range {
 }
 
 func (v view) Records(ctx context.Context, ranges []lineage.Range, limit int) ([]lineage.Record, error) {
-	entries, err := scan(ranges, limit,
-		func(p params) ([]row, error) { return v.read(ctx, recordsQuery, p) },
-		func(page []entry) ([]entry, error) { return v.liveRecords(ctx, page) })
+	entries, err := scanner{recordQueries, v.read, v.liveRecords}.scan(ctx, ranges, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ var (
 		CALL () { UNWIND $puts AS w MERGE (s:HwState {key: w[0]}) SET s.version = w[1], s.value = w[2] }
 		CALL () { UNWIND $deletes AS key ` + seek("s", "HwState", "key", "key") + ` DELETE s }
 	`
-	readStateQuery  = define("read state", readLeader, inRanges("HwState"))
+	stateQueries    = defineRanges("HwState", func(name, text string) query { return define(name, readLeader, text) })
 	writeStateQuery = define("write state", writeOnce, lockState+`
 		CALL () {
 			UNWIND $checks AS c OPTIONAL `+seek("s", "HwState", "key", "c[0]")+`
@@ -29,9 +29,7 @@ var (
 
 // ReadState implements lineage.State.
 func (s *Store) ReadState(ctx context.Context, ranges []lineage.Range, limit int) ([]lineage.StateEntry, error) {
-	entries, err := scan(ranges, limit,
-		func(p params) ([]row, error) { return s.db.run(ctx, readStateQuery, p) },
-		func(page []entry) ([]entry, error) { return page, nil })
+	entries, err := scanner{queries: stateQueries, read: s.db.run}.scan(ctx, ranges, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -144,6 +144,7 @@ func (d dice) flow(tables, columns, processes []string) lineage.Flow {
 		f.Context = pick(d, "one", "two", "two", "shared")
 		f.Superseded = d.oneIn(5)
 	}
+	f.Expression = f.Source + f.Process + f.Target
 	return f
 }
 

@@ -181,5 +181,5 @@ func (f File) Lines(ctx context.Context, maxBytes int, each func(at lineage.Pos,
 
 // LineTooLong is the error for a line or row that passes Limits.LineBytes.
 func LineTooLong(at lineage.Pos, maxBytes int) error {
-	return at.Errorf(lineage.LimitExceeded, "the line is longer than the limit of %d bytes", maxBytes)
+	return at.Errorf(lineage.LimitExceeded, "the line is longer than the limit of %d bytes (--max-line-bytes)", maxBytes)
 }

@@ -106,7 +106,7 @@ func overLimit(f File, format string, args ...any) error {
 // charge counts expanded bytes against the limit.
 func (u *unpacker) charge(f File, bytes uint64) error {
 	if bytes > uint64(u.limit-u.expanded) {
-		return overLimit(f, "the input expands past the limit of %d bytes", u.limit)
+		return overLimit(f, "the input expands past the limit of %d bytes (--max-expanded-bytes)", u.limit)
 	}
 	u.expanded += int64(bytes)
 	return nil
@@ -135,7 +135,7 @@ func (u *unpacker) explained(f File) File {
 	f.Open = func() (io.ReadCloser, error) {
 		r, err := open()
 		if err != nil {
-			return nil, explain(f, err)
+			return nil, explainOpening(f, err)
 		}
 		return readCloser{Closer: r, readFunc: func(p []byte) (int, error) {
 			if err := u.ctx.Err(); err != nil {
@@ -146,6 +146,14 @@ func (u *unpacker) explained(f File) File {
 		}}, nil
 	}
 	return f
+}
+
+// explainOpening knows that an end of file within a header is no proper end.
+func explainOpening(f File, err error) error {
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return explain(f, err)
 }
 
 func explain(f File, err error) error {
@@ -176,9 +184,6 @@ func (u *unpacker) gunzipped(f File) File {
 		}))
 		if err != nil {
 			_ = raw.Close()
-			if errors.Is(err, io.EOF) {
-				err = io.ErrUnexpectedEOF
-			}
 			return nil, err
 		}
 		return readCloser{Closer: raw, readFunc: func(p []byte) (int, error) {
@@ -258,7 +263,7 @@ type randomAccess interface {
 func (u *unpacker) openZip(f File) (*zip.Reader, error) {
 	r, err := f.Open()
 	if err != nil {
-		return nil, explain(f, err)
+		return nil, explainOpening(f, err)
 	}
 	file, ok := r.(randomAccess)
 	if !ok {

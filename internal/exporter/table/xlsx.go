@@ -37,7 +37,7 @@ func writeWorkbook(w io.Writer, title string, rev lineage.Revision, reasons []tr
 	return b.file.Write(w)
 }
 
-// fastZip halves the time of a large export, most of which the standard deflate would take.
+// fastZip gives up a little size for speed, as a sheet can be hundreds of megabytes of XML.
 func fastZip(w io.Writer) excelize.ZipWriter {
 	archive := zip.NewWriter(w)
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 3) })

@@ -21,9 +21,9 @@ func (a *app) exportCommand() *cobra.Command {
 		Example: `  headwater export --output catalog.jsonl
   headwater export --format edc --mode detailed --map postgres://db:5432=DWH --output edc.zip`,
 		RunE: a.run(existing, func(ctx context.Context, c *client, _ []string) error {
-			query := url.Values{"format": {out.chosen()}, "atRevision": {revision}}
-			if mode != "" || controlFlow || len(mappings) > 0 {
-				query["mode"], query["controlFlow"], query["map"] = []string{mode}, []string{strconv.FormatBool(controlFlow)}, mappings
+			query := url.Values{
+				"format": {out.chosen()}, "atRevision": {revision},
+				"mode": {mode}, "controlFlow": {strconv.FormatBool(controlFlow)}, "map": mappings,
 			}
 			return a.writeLong(&out, "exporting", func(w io.Writer) error { return c.download(ctx, "/catalog?"+query.Encode(), w) })
 		}),
@@ -33,6 +33,6 @@ func (a *app) exportCommand() *cobra.Command {
 	flags.StringVar(&revision, "at-revision", "", "export the catalog as it was at this `REVISION`")
 	flags.Var(choice(&mode, "standard", "detailed", "context"), "mode", "edc: how much of each process to keep (default standard)")
 	flags.BoolVar(&controlFlow, "with-control-flow", false, "edc: also write control flows")
-	flags.StringSliceVar(&mappings, "map", nil, "edc: `OURS=THEIRS` pairs of resource names; other resources become connections")
+	flags.Var(names(&mappings), "map", "edc: `OURS=THEIRS` pairs of resource names; other resources become connections")
 	return cmd
 }

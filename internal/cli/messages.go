@@ -43,8 +43,8 @@ func (a *app) report(err error) {
 			fault.Message += "; put a token in HEADWATER_TOKEN or --token-file"
 		}
 		a.notef("headwater: %s", fault)
-		for _, id := range fault.Extensions.Candidates {
-			if !strings.Contains(fault.Message, id) {
+		if ids := fault.Extensions.Candidates; len(ids) > 0 && !strings.Contains(fault.Message, ids[len(ids)-1]) {
+			for _, id := range ids {
 				a.notef("  %s", id)
 			}
 		}

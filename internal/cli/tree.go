@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -50,19 +52,20 @@ type twig struct {
 type tree struct {
 	w io.Writer
 	side
+	names map[string]string
 	// roots are the branches still to be drawn at the margin.
 	roots []*branch
 }
 
 func writeTrees(w io.Writer, answer *traceAnswer, direction string) {
-	gap := ""
+	gap, names := "", shortNames(answer.Nodes)
 	for _, s := range sides {
 		if direction != "" && direction != "BOTH" && direction != s.direction {
 			continue
 		}
 		fmt.Fprintf(w, "%s%s\n", gap, s.title)
 		gap = "\n"
-		t := &tree{w: w, side: s}
+		t := &tree{w: w, side: s, names: names}
 		t.grow(answer)
 		for i := 0; i < len(t.roots); i++ {
 			t.drawRoot(t.roots[i])
@@ -180,9 +183,41 @@ func (t *tree) line(prefix string, b *branch, lastResource string, notes []strin
 	if resource := b.Asset.Resource.Name; resource != lastResource {
 		about += " in " + resource
 	}
-	text := fmt.Sprintf("%s (%s)", b.Asset.QualifiedName, about)
+	name := b.Asset.QualifiedName
+	if prefix != "" {
+		name = cmp.Or(t.names[b.Asset.ID], name)
+	}
+	text := fmt.Sprintf("%s (%s)", name, about)
 	if len(notes) > 0 {
 		text += " [" + strings.Join(notes, ", ") + "]"
 	}
 	fmt.Fprintln(t.w, prefix+clean(text))
+}
+
+// maxFullName is the longest qualified name that leaves room for a tree beside it.
+const maxFullName = 60
+
+// shortNames gives, if full names would be too long, each asset's shortest dotted
+// tail that no other in the answer has. A field keeps its table's name.
+func shortNames(nodes []traceNode) map[string]string {
+	if !slices.ContainsFunc(nodes, func(n traceNode) bool { return len(n.Asset.QualifiedName) > maxFullName }) {
+		return nil
+	}
+	users := map[string]int{}
+	for _, node := range nodes {
+		for tail, more := node.Asset.QualifiedName, true; more; _, tail, more = strings.Cut(tail, ".") {
+			users[tail]++
+		}
+	}
+	names := map[string]string{}
+	for _, node := range nodes {
+		least := len(node.Asset.Name)
+		if node.Asset.Kind == "FIELD" || node.Asset.Kind == "PORT" {
+			least++
+		}
+		for tail := node.Asset.QualifiedName; users[tail] == 1 && len(tail) >= max(least, 1); _, tail, _ = strings.Cut(tail, ".") {
+			names[node.Asset.ID] = tail
+		}
+	}
+	return names
 }

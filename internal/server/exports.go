@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"mime"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 
 	"headwater/internal/auth"
 	"headwater/internal/catalog"
+	"headwater/internal/exporter/edc"
 	"headwater/internal/exporter/native"
 	"headwater/internal/lineage"
 )
@@ -27,8 +29,12 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request) error {
 
 // exportCatalog streams every stated fact. Like an import, it has no time limit.
 func (s *Server) exportCatalog(w http.ResponseWriter, r *http.Request) error {
-	var format, revision string
-	fields := params{"format": &format, "atRevision": &revision}
+	var (
+		format, revision, mode string
+		controlFlow            bool
+		mappings               []string
+	)
+	fields := params{"format": &format, "atRevision": &revision, "mode": &mode, "controlFlow": &controlFlow, "map": &mappings}
 	if err := fields.readQuery(r.URL.RawQuery); err != nil {
 		return err
 	}
@@ -38,15 +44,42 @@ func (s *Server) exportCatalog(w http.ResponseWriter, r *http.Request) error {
 	}
 	switch strings.ToLower(format) {
 	case "", "native":
+		if mode != "" || controlFlow || mappings != nil {
+			return lineage.Errorf(lineage.BadUserInput, "a mode, control flow and mappings are options of the format edc")
+		}
 		attach(w, "application/jsonl", "catalog.jsonl")
 		out := native.NewWriter(w)
 		if err := reader.Export(r.Context(), out); err != nil {
 			return err
 		}
 		return out.Flush()
+	case "edc":
+		options, err := edcOptions(mode, controlFlow, mappings)
+		if err == nil {
+			attach(w, "application/zip", "catalog.zip")
+			_, err = edc.Write(r.Context(), w, reader, options)
+		}
+		return err
 	default:
 		return lineage.Errorf(lineage.BadUserInput, "format must be native or edc, not %.40q", format)
 	}
+}
+
+func edcOptions(mode string, controlFlow bool, mappings []string) (edc.Options, error) {
+	options := edc.Options{ControlFlow: controlFlow, Mappings: map[string]string{}}
+	var ok bool
+	if options.Mode, ok = edc.ParseMode(cmp.Or(mode, string(edc.Standard))); !ok {
+		return options, lineage.Errorf(lineage.BadUserInput, "mode must be standard, detailed or context, not %.40q", mode)
+	}
+	for _, pair := range mappings {
+		// Our names may hold an equals sign, as connection strings do.
+		cut := strings.LastIndexByte(pair, '=')
+		if cut < 1 || cut == len(pair)-1 {
+			return options, lineage.Errorf(lineage.BadUserInput, "the mapping %.100q is not a pair such as postgres://db:5432=DWH", pair)
+		}
+		options.Mappings[pair[:cut]] = pair[cut+1:]
+	}
+	return options, nil
 }
 
 func (s *Server) readAt(ctx context.Context, revision string) (*catalog.Reader, error) {

@@ -69,13 +69,16 @@ type entry struct {
 	script *script
 	index  int
 	place  place
-	done   bool
+	// prepared says that what it reads has been asked for.
+	prepared, done bool
 }
 
 // maker is a script's statement, or a routine.
 type maker struct {
 	entry   *entry
 	routine *routine
+	// creates is false for a rename, which makes sense only in its turn.
+	creates bool
 }
 
 // place is where a statement's unqualified names live.
@@ -158,7 +161,7 @@ func (db *database) survey(s *script) {
 			here = place{cmp.Or(db.opts.Database, c.Database), db.searchPath(nil)}
 		case *tree.Create:
 			if !c.Temporary {
-				db.willMake(here.qualify(c.Name), maker{entry: e})
+				db.willMake(here.qualify(c.Name), maker{entry: e, creates: true})
 			}
 		case *tree.Rename:
 			if c.Column == "" && c.Table.Name != "" {
@@ -207,6 +210,17 @@ func (db *database) runScript(s *script) {
 }
 
 func (db *database) runEntry(e *entry) {
+	// What runs first for its sake may in turn need it, and then runs it before it is done here.
+	if create, ok := e.Command.(*tree.Create); ok && !e.prepared {
+		e.prepared = true
+		for _, name := range create.Reads {
+			for _, full := range e.place.candidates(name) {
+				if e.script.session.temps[name.Name] != nil || db.defined(full) != nil {
+					break
+				}
+			}
+		}
+	}
 	if e.done {
 		return
 	}
@@ -227,16 +241,15 @@ func (db *database) defined(name tree.Name) *object {
 			return nil
 		}
 		m := db.makers[name][0]
-		db.makers[name] = db.makers[name][1:]
 		switch {
-		case m.routine != nil:
+		case m.routine != nil && m.routine.body == nil:
 			db.analyseRoutine(m.routine)
-		case !m.entry.script.started:
+		case m.entry != nil && !m.entry.script.started:
 			db.runScript(m.entry.script)
+		case m.entry != nil && !m.entry.done && m.creates:
+			db.runEntry(m.entry)
 		default:
-			if _, creates := m.entry.Command.(*tree.Create); creates {
-				db.runEntry(m.entry)
-			}
+			db.makers[name] = db.makers[name][1:]
 		}
 	}
 }

@@ -111,7 +111,14 @@ func (r *runner) tidy(edges []edge) []edge {
 	}
 	implied := map[pair]bool{}
 	for _, e := range edges {
-		if e.from.IsNamed() && e.to != nil {
+		switch {
+		case e.to == nil:
+		case r.owner(e.to).typ == unresolvedType:
+			implied[pair{from: e.from.Relation}] = true
+		case !e.from.IsNamed():
+			whole := pair{e.from.Relation, e.to.Relation, false}
+			implied[whole] = implied[whole] || e.kind == lineage.Value
+		default:
 			implied[pair{e.from.Relation, e.to.Relation, false}] = true
 			implied[pair{e.from.Relation, e.to.Relation, e.kind == lineage.Value}] = true
 			if e.into != nil {
@@ -121,7 +128,7 @@ func (r *runner) tidy(edges []edge) []edge {
 	}
 	seen := make(map[edge]bool, len(edges))
 	return slices.DeleteFunc(edges, func(e edge) bool {
-		if e.from.IsRows() && e.to != nil && r.owner(e.to).typ != unresolvedType {
+		if e.from.IsRows() && e.to != nil && r.owner(e.from).typ != unresolvedType && r.owner(e.to).typ != unresolvedType {
 			control := e.kind != lineage.Value
 			if e.from == e.to || implied[pair{e.from.Relation, e.to.Relation, !control}] || control && implied[pair{from: e.from.Relation}] {
 				return true

@@ -183,7 +183,7 @@ func (c *converter) elements(nodes []*ast.Node) []tree.Element {
 	for _, node := range nodes {
 		if like := node.GetTableLikeClause(); like != nil {
 			name := tableName(like.Relation)
-			list = append(list, tree.Element{Like: &name})
+			list, c.reads = append(list, tree.Element{Like: &name}), append(c.reads, name)
 		}
 		def := node.GetColumnDef()
 		if def == nil {

@@ -123,6 +123,9 @@ func convert(text string, line, bodies int, problem string) (command tree.Comman
 	if c.fault != "" {
 		return &tree.Unread{Line: line, Reason: c.fault}
 	}
+	if create, ok := command.(*tree.Create); ok {
+		create.Reads = append(c.reads, create.Parents...)
+	}
 	return command
 }
 
@@ -131,6 +134,7 @@ type converter struct {
 	lineCounter
 	bodies, depth int
 	fault         string
+	reads         []tree.Name
 	// leftmost is the least offset seen since the current clause began.
 	leftmost int32
 }

@@ -157,6 +157,7 @@ func alias(n *ast.Alias) tree.Alias {
 }
 
 func (c *converter) table(n *ast.RangeVar) *tree.Table {
+	c.reads = append(c.reads, tableName(n))
 	return &tree.Table{Name: tableName(n), Alias: alias(n.Alias), Line: c.lineOf(int(n.Location))}
 }
 

@@ -94,6 +94,8 @@ func endsExpression(last, t token, rest *scanner) bool {
 		return !last.is("distinct")
 	case "group":
 		return !last.is("within")
+	case "stored", "virtual":
+		return last.is(")")
 	case "with":
 		return !rest.peek().isAny("time", "unique")
 	}

@@ -46,6 +46,8 @@ type (
 		Query     *Query
 		// Columns rename the first columns of Query.
 		Columns []string
+		// Reads lists every name that it uses as a table's, those of its own CTEs too.
+		Reads []Name
 	}
 	// Alter changes a table's columns or parents.
 	Alter struct {

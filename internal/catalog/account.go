@@ -29,6 +29,10 @@ func (w *write) account(context.Context) error {
 			w.change(it.node.Resource)
 		}
 	}
+	// A stated resource must not carry an id out of the one that it lies in.
+	if slices.ContainsFunc(w.dirty, func(it *item) bool { return it.node != nil && !MayState(w.caller, it.id) }) {
+		return errBeyondRights
+	}
 	for name, r := range w.resources {
 		if !r.changed {
 			continue

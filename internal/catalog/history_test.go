@@ -3,6 +3,7 @@ package catalog_test
 import (
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"slices"
@@ -52,7 +53,9 @@ func drawFact(t *rapid.T) any {
 			OtherNames: pick(t, nil, nil, []string{"model"}), Details: lineage.Details{Description: pick(t, "", "", "text")},
 		}
 		if pick(t, false, false, false, false, true) {
-			a.Parent = drawID(t)
+			// One parent for each id: an export keeps only the claim that wins.
+			parents := []string{"a://s", "a://t", "b://T", "b://u/x", "p://h/s", "a://T/y", "b://s"}
+			a.Parent = parents[crc32.ChecksumIEEE([]byte(a.ID))%7]
 		}
 		return a
 	case n == 20:
@@ -72,7 +75,7 @@ func drawStitch(t *rapid.T) lineage.Stitch {
 // writeSomething makes one write, and keeps in stated the flows that each source should then hold.
 func writeSomething(t *rapid.T, c *catalog.Catalog, stated map[string][]lineage.Flow) (*catalog.Report, error) {
 	source := pick(t, "first", "second", "third")
-	switch pick(t, "replace", "replace", "replace", "merge", "merge", "delete", "stitch", "unstitch") {
+	switch pick(t, "import", "import", "import", "import", "import", "delete", "stitch", "unstitch") {
 	case "delete":
 		report, err := c.DeleteSource(ctx, source)
 		if err == nil {
@@ -159,7 +162,7 @@ func TestAnyHistoryGivesTheGraphOfOneImport(t *testing.T) {
 				t.Fatalf("rebuild: %v\n%+v", err, facts)
 			}
 			if diff := cmp.Diff(dump(must(rebuilt.Read(ctx))), dump(now)); diff != "" {
-				t.Fatalf("the graph differs from a rebuild (-rebuild +history):\n%s\n%+v", diff, facts)
+				t.Fatalf("the graph differs from a rebuild (-rebuild +history):\n%s\nstitches: %+v", diff, facts.Stitches)
 			}
 		}
 	})

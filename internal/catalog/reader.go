@@ -106,17 +106,28 @@ func (r *Reader) findStitched(ctx context.Context, ids []string, found map[strin
 	if err != nil || len(table.byAlias) == 0 {
 		return err
 	}
-	targets := make([]string, len(ids))
+	routes, targets := make([]route, len(ids)), make([]string, len(ids))
 	for i, id := range ids {
-		route, _ := table.follow(id)
-		targets[i] = route.id()
+		routes[i], _ = table.follow(id)
+		targets[i] = routes[i].id()
 	}
 	live := map[string]*lineage.Node{}
-	err = r.findLive(ctx, union(nil, targets), live)
-	for i, id := range ids {
-		found[id] = live[targets[i]]
+	if err := r.findLive(ctx, union(nil, targets), live); err != nil {
+		return err
 	}
-	return err
+	for i, id := range ids {
+		if found[id] = live[targets[i]]; found[id] != nil || !routes[i].anyCase {
+			continue
+		}
+		namesakes, err := r.idInAnyCase(ctx, targets[i])
+		if err != nil {
+			return err
+		}
+		if len(namesakes) == 1 {
+			found[id] = &namesakes[0]
+		}
+	}
+	return nil
 }
 
 // Search gives a page of assets. It folds the query's text and types.

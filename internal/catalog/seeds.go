@@ -29,6 +29,11 @@ type Match struct {
 // Resolve finds assets as people name them: by id, or by the dotted tail of a
 // name in any letter case. Real assets hide virtual namesakes.
 func (r *Reader) Resolve(ctx context.Context, typed []string) ([]Match, error) {
+	typed = slices.Clone(typed)
+	for i, text := range typed {
+		// An id may really end in a space, but none starts with one.
+		typed[i] = strings.TrimLeft(strings.TrimRight(text, "\r\n"), " \t")
+	}
 	nodes, err := r.Assets(ctx, typed)
 	if err != nil {
 		return nil, err
@@ -107,12 +112,6 @@ func (r *Reader) namesakes(ctx context.Context, text string) (found []lineage.No
 }
 
 func (r *Reader) idInAnyCase(ctx context.Context, id string) ([]lineage.Node, error) {
-	if exact, err := r.Assets(ctx, []string{id}); err != nil || exact[0] != nil {
-		if err != nil {
-			return nil, err
-		}
-		return []lineage.Node{*exact[0]}, nil
-	}
 	var found []lineage.Node
 	query := lineage.AssetQuery{Contains: lineage.TailPattern(lineage.DefaultName(id)), Virtual: true, Limit: 10_000}
 	for {

@@ -32,7 +32,7 @@ func decodeStitch(record lineage.Record) (*stitchClaim, error) {
 // stitchTable holds all stitches as of the revision at which they last changed.
 type stitchTable struct {
 	rev lineage.Revision
-	// byAlias holds the claims under their folded alias, the winning one first.
+	// byAlias holds the claims under their folded alias, by alias and then the winning one first.
 	byAlias map[string][]*stitchClaim
 	// regions caches what the stitches that ignore case reach.
 	regions []region
@@ -65,7 +65,9 @@ func (t *stitchTable) set(record lineage.Record) ([]*stitchClaim, error) {
 		}
 		list, changed = append(list, s), append(changed, s)
 	}
-	slices.SortFunc(list, func(a, b *stitchClaim) int { return cmp.Or(cmp.Compare(b.rev, a.rev), cmp.Compare(b.key, a.key)) })
+	slices.SortFunc(list, func(a, b *stitchClaim) int {
+		return cmp.Or(cmp.Compare(a.Alias, b.Alias), cmp.Compare(b.rev, a.rev), cmp.Compare(b.key, a.key))
+	})
 	if t.byAlias[folded] = list; len(list) == 0 {
 		delete(t.byAlias, folded)
 	}
@@ -78,12 +80,17 @@ func (t *stitchTable) all() iter.Seq[*stitchClaim] {
 	return func(yield func(*stitchClaim) bool) {
 		for _, list := range t.byAlias {
 			for i, s := range list {
-				if !slices.ContainsFunc(list[:i], func(o *stitchClaim) bool { return o.Alias == s.Alias }) && !yield(s) {
+				if wins(list, i) && !yield(s) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// wins reports whether a claim in one of byAlias's lists is the first for its alias.
+func wins(list []*stitchClaim, i int) bool {
+	return i == 0 || list[i-1].Alias != list[i].Alias
 }
 
 // prefixes yields an id and then each prefix above it, down to its root.
@@ -101,11 +108,16 @@ func rootOf(id string) string { return id[:strings.Index(id, lineage.RootMark)+l
 // next finds the stitch with the longest alias over an id, and the path under that alias.
 func (t *stitchTable) next(id string, anyCase bool, used []*stitchClaim) (*stitchClaim, string) {
 	for prefix := range prefixes(id) {
-		for _, s := range t.byAlias[lineage.Fold(prefix)] {
-			if s.applies(id, prefix, anyCase, used) {
-				path, _ := lineage.Under(id, prefix)
-				return s, path
+		list := t.byAlias[lineage.Fold(prefix)]
+		var found *stitchClaim
+		for i, s := range list {
+			if wins(list, i) && (found == nil || s.Alias == prefix) && s.applies(id, prefix, anyCase, used) {
+				found = s
 			}
+		}
+		if found != nil {
+			path, _ := lineage.Under(id, prefix)
+			return found, path
 		}
 	}
 	return nil, ""

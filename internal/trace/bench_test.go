@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"testing"
 	"time"
 
@@ -12,15 +13,16 @@ import (
 	"headwater/internal/trace"
 )
 
-// estate states layers of assets downstream of db://seed, each fed by several of
-// the layer before. A third are views, and a tenth of the flows are control flows.
-func estate(kind lineage.Kind, starts, layers, width, feeders int, jobs bool) *lineage.Facts {
+// estate states layers of assets downstream of db://seed or its 200 fields, each
+// fed by several of the layer before. A third are views, and a tenth of the
+// flows are control flows.
+func estate(kind lineage.Kind, layers, width, feeders int, jobs bool) *lineage.Facts {
 	random, facts := rand.New(rand.NewPCG(1, 2)), &lineage.Facts{}
 	facts.Assets = append(facts.Assets, lineage.Asset{ID: "db://seed", Kind: lineage.Dataset})
 	before := []string{"db://seed"}
 	if kind == lineage.Field {
 		before = nil
-		for i := range starts {
+		for i := range 200 {
 			before = append(before, fmt.Sprint("db://seed/c", i))
 			facts.Assets = append(facts.Assets, lineage.Asset{ID: before[i], Kind: kind})
 		}
@@ -81,14 +83,17 @@ func measure(b *testing.B, c *catalog.Catalog, work func(trace.Tracer) (results 
 }
 
 func BenchmarkTrace(b *testing.B) {
-	large := load(b, estate(lineage.Dataset, 1, 28, 400, 3, false))
+	on := func(kind lineage.Kind, layers, width, feeders int, jobs bool) func() *catalog.Catalog {
+		return sync.OnceValue(func() *catalog.Catalog { return load(b, estate(kind, layers, width, feeders, jobs)) })
+	}
+	large := on(lineage.Dataset, 28, 400, 3, false)
 	for _, c := range []struct {
 		name    string
-		catalog *catalog.Catalog
+		catalog func() *catalog.Catalog
 		change  func(*trace.Request)
 	}{
-		{"50", load(b, estate(lineage.Dataset, 1, 5, 10, 2, false)), func(*trace.Request) {}},
-		{"1000", load(b, estate(lineage.Dataset, 1, 10, 100, 3, false)), func(*trace.Request) {}},
+		{"50", on(lineage.Dataset, 5, 10, 2, false), func(*trace.Request) {}},
+		{"1000", on(lineage.Dataset, 10, 100, 3, false), func(*trace.Request) {}},
 		{"11000", large, func(*trace.Request) {}},
 		{"complete", large, func(r *trace.Request) { r.Filter.ControlFlow = trace.ControlComplete }},
 		{"limited", large, func(r *trace.Request) { r.Filter.ControlFlow = trace.ControlLimited }},
@@ -96,19 +101,19 @@ func BenchmarkTrace(b *testing.B) {
 		{"blocked", large, func(r *trace.Request) { r.Filter.HideTypesWithLinks = []string{"View"} }},
 		{"leaves", large, func(r *trace.Request) { r.Filter.HideLeafTypes = []string{"View"} }},
 		{"slider", large, func(r *trace.Request) { r.KeepEnds, r.Filter.MaxHops = true, new(0) }},
-		{"jobs", load(b, estate(lineage.Dataset, 1, 28, 400, 3, true)), func(*trace.Request) {}},
-		{"columns", load(b, estate(lineage.Field, 200, 28, 400, 3, false)), func(r *trace.Request) { r.AllFields = true }},
+		{"jobs", on(lineage.Dataset, 28, 400, 3, true), func(*trace.Request) {}},
+		{"columns", on(lineage.Field, 28, 400, 3, false), func(r *trace.Request) { r.AllFields = true }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			req := request("seed", trace.Impact)
 			req.MaxNodes = 100_000
 			c.change(&req)
-			measure(b, c.catalog, func(tracer trace.Tracer) int { return len(must(tracer.Trace(ctx, req)).Links) })
+			measure(b, c.catalog(), func(tracer trace.Tracer) int { return len(must(tracer.Trace(ctx, req)).Links) })
 		})
 	}
 }
 
 func BenchmarkImpactSet(b *testing.B) {
-	c := load(b, estate(lineage.Dataset, 1, 30, 20_000, 2, false))
+	c := load(b, estate(lineage.Dataset, 30, 20_000, 2, false))
 	measure(b, c, func(tracer trace.Tracer) int { return must(tracer.ImpactSet(ctx, impactOf("seed"))).Len() })
 }

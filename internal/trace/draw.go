@@ -67,6 +67,8 @@ func (d *drawing) keep(members []int32, most int, priority func(v int32) int32) 
 
 // draw gives the diagram of the members, which are all the nodes that are left.
 func (d *drawing) draw(ctx context.Context, seed *lineage.Node, members []int32) (Diagram, error) {
+	// Links are found in the order that the assets were read, which keeps memory access local.
+	asRead := slices.Clone(members)
 	d.sortByID(members)
 	rank := make([]int32, len(d.vertices))
 	for i, v := range members {
@@ -78,7 +80,7 @@ func (d *drawing) draw(ctx context.Context, seed *lineage.Node, members []int32)
 			s.thin()
 		}
 		l := linker{side: s, scanner: scanner{walk: s.walk}, rank: rank}
-		if err := l.linkAll(ctx, members); err != nil {
+		if err := l.linkAll(ctx, asRead); err != nil {
 			return Diagram{}, err
 		}
 		if links == nil {

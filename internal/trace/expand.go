@@ -33,7 +33,7 @@ func (d *drawing) expand(ctx context.Context, refs []LinkRef) ([]opening, error)
 	var openers []*opener
 	for _, s := range d.sides {
 		s.replaced = map[linkKey]bool{}
-		openers = append(openers, &opener{s, &walk{graph: s.graph, limit: unlimited}, s.newRegion(), scanner{walk: s.walk}})
+		openers = append(openers, &opener{s, &walk{graph: s.graph, limit: unlimited, unfolded: true}, s.newRegion(), scanner{walk: s.walk}})
 	}
 	var openings []opening
 	for _, pair := range d.named(refs) {
@@ -148,7 +148,7 @@ func (o *opener) reveal(steps []step) (revealed bool) {
 					copies[m.to] = inner.addState(st)
 					originals = append(originals, m.to)
 				}
-				inner.moves = append(inner.moves, move{copies[m.to], m.edge})
+				inner.moves = append(inner.moves, move{copies[m.to], m.edge, m.kind})
 			}
 		}
 		st := &inner.states[base+int32(i)]

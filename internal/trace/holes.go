@@ -111,6 +111,7 @@ func (w *walk) hasHoles(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	probe := w.newTable(lineage.TableLevel).newWalk(w.side, 0)
+	probe.unfolded = true
 	if err := probe.enterGaps(ctx, w.gaps(nil)); err != nil {
 		return false, err
 	}

@@ -174,7 +174,6 @@ func (s *impactSearch) walk(ctx context.Context, side lineage.Side) ([]row, erro
 }
 
 func (s *impactSearch) rowsOf(ctx context.Context, w *walk) (rows []row, lastShown []int32, err error) {
-	w.flat = true
 	if err := w.fromStarts(ctx); err != nil {
 		return nil, nil, err
 	}

@@ -70,8 +70,10 @@ type policy struct {
 	bridgedTypes, blockedTypes, leafTypes, excludedTypes map[string]bool
 	excludedResources                                    map[string]bool
 
-	verdicts  map[*lineage.Class]verdict
-	flowsRead int
+	verdicts    map[*lineage.Class]verdict
+	lastClass   *lineage.Class
+	lastVerdict verdict
+	flowsRead   int
 }
 
 // newPolicy prepares options. control applies where the filter sets no mode.
@@ -120,7 +122,7 @@ func (p *policy) excludeResourceTypes(ctx context.Context) error {
 // fork gives the same rules for another walk, with a budget of its own.
 func (p *policy) fork() *policy {
 	fork := *p
-	fork.verdicts, fork.flowsRead = map[*lineage.Class]verdict{}, 0
+	fork.verdicts, fork.lastClass, fork.flowsRead = map[*lineage.Class]verdict{}, nil, 0
 	return &fork
 }
 
@@ -132,6 +134,9 @@ func (p *policy) stopsWalks() bool {
 
 // judge gives the verdict on an asset that is not a start.
 func (p *policy) judge(n *lineage.Node) verdict {
+	if n.Class == p.lastClass {
+		return p.lastVerdict
+	}
 	v, ok := p.verdicts[n.Class]
 	if !ok {
 		v.flags = p.flagsOf(n)
@@ -141,6 +146,7 @@ func (p *policy) judge(n *lineage.Node) verdict {
 		}
 		p.verdicts[n.Class] = v
 	}
+	p.lastClass, p.lastVerdict = n.Class, v
 	return v
 }
 

@@ -63,7 +63,7 @@ func (r *region) explore(ctx context.Context, near int32) error {
 			continue
 		}
 		for _, m := range r.movesOf(at.state) {
-			to := &r.places[r.place(near, m.to, max(at.kind, r.edges[m.edge].Kind))]
+			to := &r.places[r.place(near, m.to, max(at.kind, m.kind))]
 			r.arrivals = append(r.arrivals, arrival{i, m.edge, to.last})
 			to.last = int32(len(r.arrivals) - 1)
 		}
@@ -96,7 +96,7 @@ func (r *region) under(link linkKey) []step {
 		for a := at.last; a != none; a = r.arrivals[a].earlier {
 			arrival := r.arrivals[a]
 			from := &r.places[arrival.from]
-			steps = append(steps, step{from.state, move{at.state, arrival.edge}})
+			steps = append(steps, step{from.state, move{at.state, arrival.edge, r.edges[arrival.edge].Kind}})
 			if from.round != r.round {
 				from.round = r.round
 				queue = append(queue, arrival.from)
@@ -172,9 +172,14 @@ func Through(ctx context.Context, links []Link) ([][]*lineage.Node, error) {
 
 func (d *drawing) through(ctx context.Context, links []Link, chosen []int, results [][]*lineage.Node) error {
 	return d.eachUnder(ctx, links, chosen, func(link int, s *side, steps []step) {
+		add := func(v int32) {
+			if v != none && !d.vertices[v].has(secret) {
+				results[link] = append(results[link], d.vertices[v].Node)
+			}
+		}
 		for _, step := range steps {
-			if st := &s.states[step.to]; st.role == bridged && !d.vertices[st.vertex].has(secret) {
-				results[link] = append(results[link], d.vertices[st.vertex].Node)
+			if add(s.folded(step.move)); s.states[step.to].role == bridged {
+				add(s.states[step.to].vertex)
 			}
 		}
 		results[link] = distinctNodes(results[link])

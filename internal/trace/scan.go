@@ -59,7 +59,7 @@ func (sc *scanner) scan(ctx context.Context, from []int32, visit func(landing) b
 				return err
 			}
 			for _, m := range moves {
-				to := landing{m.to, at.hidden, max(at.kind, sc.edges[m.edge].Kind)}
+				to := landing{m.to, at.hidden, max(at.kind, m.kind)}
 				if sc.seen.mark(m.to, to.kind) && !sc.land(to, visit) {
 					return nil
 				}

@@ -172,11 +172,14 @@ func (w *walk) beginInside(ctx context.Context, vertices []int32) error {
 	if len(edges) == 0 {
 		return nil
 	}
-	far := make([]lineage.Key, len(edges))
+	var ends []lineage.Key
 	for i := range edges {
-		_, far[i] = w.ends(&edges[i])
+		near, far := w.ends(&edges[i])
+		if ends = append(ends, far); w.within != nil {
+			ends = append(ends, near) // the context judges a flow by both
+		}
 	}
-	nodes, err := w.reader.Nodes(ctx, distinct(far))
+	nodes, err := w.reader.Nodes(ctx, distinct(ends))
 	if err != nil {
 		return err
 	}

@@ -66,7 +66,6 @@ func (s *Summary) walk(ctx context.Context, p *policy, direction Direction) (she
 	var rows []row
 	for _, side := range direction.sides() {
 		w := t.newWalk(side, unlimited)
-		w.flat = true
 		if err := w.fromStarts(ctx); err != nil {
 			return sheet{}, err
 		}

@@ -40,7 +40,7 @@ func (p *policy) newTable(level lineage.Level) *table {
 
 // reserve makes room for n more vertices.
 func (t *table) reserve(n int) {
-	t.vertices = slices.Grow(t.vertices, n)
+	t.vertices = roomFor(t.vertices, n)
 	need := (len(t.vertices) + n) * 3 / 2
 	if need < len(t.slots) {
 		return
@@ -72,6 +72,11 @@ func (t *table) find(key lineage.Key) int32 {
 // add gives an asset's vertex, which it makes if need be.
 func (t *table) add(n *lineage.Node) int32 {
 	t.reserve(1)
+	return t.insert(n)
+}
+
+// insert is add where room has been reserved.
+func (t *table) insert(n *lineage.Node) int32 {
 	s := t.slot(n.Key)
 	if s.key != 0 {
 		return s.vertex
@@ -88,7 +93,7 @@ func (t *table) add(n *lineage.Node) int32 {
 func (t *table) addAll(nodes []lineage.Node) {
 	t.reserve(len(nodes))
 	for i := range nodes {
-		t.add(&nodes[i])
+		t.insert(&nodes[i])
 	}
 }
 
@@ -135,7 +140,7 @@ func grown[T any](s []T, n int) []T {
 	if len(s) >= n {
 		return s
 	}
-	return append(s, make([]T, n-len(s))...)
+	return append(roomFor(s, n-len(s)), make([]T, n-len(s))...)
 }
 
 func filled(n int, value int32) []int32 {

@@ -73,7 +73,7 @@ func (tr *Trace) walk(ctx context.Context, req Request) error {
 	var walks []*walk
 	for _, side := range req.Filter.Direction.sides() {
 		w := d.newWalk(side, req.limit(side))
-		if req.KeepEnds {
+		if w.unfolded = len(req.Expand) > 0; req.KeepEnds {
 			w.limit = unlimited
 		}
 		if err := w.fromStarts(ctx); err != nil {
@@ -237,10 +237,8 @@ func (tr *Trace) AssetTypes(ctx context.Context) ([]Facet, error) {
 					return nil, err
 				}
 			}
-			for _, st := range w.states {
-				v := w.vertices[st.vertex]
-				within := st.hops < w.limit || st.hops == w.limit && v.role == shown
-				if within && v.role != passage && !v.has(secret) && !seen[v.Key] {
+			for v := range w.passed {
+				if !v.has(secret) && !seen[v.Key] {
 					seen[v.Key] = true
 					counts[v.Type]++
 				}
@@ -248,4 +246,19 @@ func (tr *Trace) AssetTypes(ctx context.Context) ([]Facet, error) {
 		}
 		return facets(counts), nil
 	})
+}
+
+// passed yields the assets on the walks within the limit, some more than once.
+func (w *walk) passed(yield func(vertex) bool) {
+	for i, st := range w.states {
+		v := w.vertices[st.vertex]
+		if v.role != passage && (st.hops < w.limit || st.hops == w.limit && v.role == shown) && !yield(v) {
+			return
+		}
+		for _, m := range w.movesOf(int32(i)) {
+			if via := w.folded(m); via != none && st.hops < w.limit && !yield(w.vertices[via]) {
+				return
+			}
+		}
+	}
 }

@@ -97,15 +97,15 @@ func TestSliderStopsIgnoreDirectionAndLimit(t *testing.T) {
 }
 
 func TestAssetTypesCountWhatTheFilterHides(t *testing.T) {
-	c := load(t, sketch(`table V type=View; table S type=Synonym; job J type=Job; table hr://pay type=Payroll
-		A > J > V > B; A > S > hr://pay > C`))
+	c := load(t, sketch(`table V type=View; table S type=Synonym; job J type=Job; job K type=Job; table hr://pay type=Payroll
+		A > J > V; V > B via=K; A > S > hr://pay > C`))
 	req := request("A", trace.Impact)
 	req.Filter.HideTypesWithLinks, req.Filter.HideTypesRetainLinks = []string{"view", "Payroll"}, []string{"Synonym", "Tabel"}
 	req.Filter.ExcludeResources, req.Filter.ExcludeResourceTypes = []string{"hr"}, []string{"Oracle"}
 	tr := must(tracerFor(c, "db").Trace(ctx, req))
 	equal(t, "links", linkNames(tr.Links), "A>C(2)")
 	equal(t, "reasons", tr.IncompleteReasons, []trace.Reason{trace.Access})
-	equal(t, "types", must(tr.AssetTypes(ctx)), []trace.Facet{{"Job", 1}, {"Synonym", 1}, {"Table", 3}, {"View", 1}})
+	equal(t, "types", must(tr.AssetTypes(ctx)), []trace.Facet{{"Job", 2}, {"Synonym", 1}, {"Table", 3}, {"View", 1}})
 	// To this caller, what lies in hr is as unknown as a typing error.
 	equal(t, "warnings", each(tr.Warnings, func(w trace.Warning) string { return w.Code + " " + w.Subject }),
 		[]string{"UNKNOWN_TYPE Tabel", "UNKNOWN_TYPE Payroll", "UNKNOWN_RESOURCE hr", "UNKNOWN_RESOURCE_TYPE Oracle"})

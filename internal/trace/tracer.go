@@ -40,19 +40,19 @@ func timed[T any](ctx context.Context, t Tracer, work func(context.Context) (T, 
 	defer cancel()
 	result, err := work(ctx)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = lineage.Errorf(lineage.Timeout, "the request passed its time budget of %s; set a hop limit or narrow the filter", t.limits.Time)
+		err = lineage.Errorf(lineage.Timeout, "the request passed its time budget of %s (--max-time); set a hop limit or narrow the filter", t.limits.Time)
 	}
 	return result, err
 }
 
 func (t Tracer) tooManyFlows() error {
 	return lineage.Errorf(lineage.LimitExceeded,
-		"the request passed its budget of %d flows read; set a hop limit or narrow the filter", t.limits.FlowsRead)
+		"the request passed its budget of %d flows read (--max-flows-read); set a hop limit or narrow the filter", t.limits.FlowsRead)
 }
 
 func (t Tracer) tooManyLinks() error {
 	return lineage.Errorf(lineage.LimitExceeded,
-		"the answer would pass its budget of %d links; show the hidden assets that join many others, or lower maxNodes", t.limits.Links)
+		"the answer would pass its budget of %d links (--max-links); show the hidden assets that join many others, or lower maxNodes", t.limits.Links)
 }
 
 // mostMoves bounds work that follows one flow several times: once for each call

@@ -43,7 +43,11 @@ type stateKey struct {
 }
 
 // move leads to a state along an edge.
-type move struct{ to, edge int32 }
+type move struct {
+	to, edge int32
+	// kind is the edge's, kept here to save looking it up.
+	kind lineage.FlowKind
+}
 
 // walk holds all counting walks on one side, as a graph of states. It goes one
 // hop beyond its limit, to tell what the limit left out.
@@ -55,9 +59,8 @@ type walk struct {
 	// withheld says that a walk met an asset that the caller may not view.
 	withheld bool
 
-	// flat passes over the bridged processes that flows name. It saves a state for
-	// each such flow where no link will be drawn.
-	flat bool
+	// unfolded gives a state to every process that a flow names, so that expanding a link can show it.
+	unfolded bool
 	// confined, if set, holds the only assets that flows may lead to.
 	confined map[lineage.Key]bool
 
@@ -202,7 +205,7 @@ func (w *walk) followAll(from *state, edges span) {
 	w.moves = roomFor(w.moves, int(edges.end-edges.first))
 	for e := edges.first; e < edges.end; e++ {
 		if to := w.follow(from, e); to != none {
-			w.moves = append(w.moves, move{to, e})
+			w.moves = append(w.moves, move{to, e, w.edges[e].Kind})
 		}
 	}
 }
@@ -237,11 +240,27 @@ func (w *walk) follow(from *state, edge int32) int32 {
 // between its ends, and is not one of them.
 func runsThrough(e *lineage.Edge) bool { return e.Via != e.Source && e.Via != e.Target }
 
+// folds reports whether a process that flows name goes without states. Most do:
+// a hidden job adds to neither hops nor hidden counts.
+func (w *walk) folds(process verdict) bool {
+	return !w.unfolded && process.role == bridged && !process.has(counted)
+}
+
+// folded gives the process that a move passed without a state, or none.
+func (w *walk) folded(m move) int32 {
+	if e := &w.edges[m.edge]; e.Via != 0 && w.level == lineage.TableLevel && runsThrough(e) {
+		if via := w.find(e.Via); w.folds(w.vertices[via].verdict) {
+			return via
+		}
+	}
+	return none
+}
+
 // followNamed takes a walk along a flow that names a process.
 func (w *walk) followNamed(to state, edge int32) int32 {
 	via := w.find(w.edges[edge].Via)
 	process := w.vertices[via]
-	if w.level == lineage.TableLevel && (!w.flat || process.role != bridged) {
+	if w.level == lineage.TableLevel && !w.folds(process.verdict) {
 		if process.role == blocked {
 			return none
 		}

@@ -107,12 +107,13 @@ type logicAnswer struct {
 }
 
 func (l *logicAnswer) Mappings() []*model.Mapping {
-	processes := l.assets.group(each(l.mappings, func(m trace.Mapping) *lineage.Node { return m.Process })...)
-	links := &linkGroup{ends: l.assets}
+	// A mapping's process need not be among the nodes drawn.
+	assets := l.assets.group(append(assetsOf(l.diagram), each(l.mappings, func(m trace.Mapping) *lineage.Node { return m.Process })...)...)
+	links := &linkGroup{ends: assets}
 	return each(l.mappings, func(m trace.Mapping) *model.Mapping {
 		return &model.Mapping{
-			Process: processes.asset(m.Process), Links: links.add(m.Links),
-			Sources: l.assets.assets(m.Sources), Steps: l.assets.assets(m.Steps), Targets: l.assets.assets(m.Targets),
+			Process: assets.asset(m.Process), Links: links.add(m.Links),
+			Sources: assets.assets(m.Sources), Steps: assets.assets(m.Steps), Targets: assets.assets(m.Targets),
 		}
 	})
 }

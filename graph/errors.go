@@ -3,8 +3,8 @@ package graph
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/gqlerror"
@@ -47,17 +47,17 @@ func (r *request) classify(ctx context.Context, placed *gqlerror.Error) *lineage
 	}
 	known, isKnown := errors.AsType[*lineage.Error](err)
 	switch {
-	case isKnown && known.Code == lineage.Unavailable:
-		// The store's own words may name hosts and files.
+	case isKnown && known.Code == lineage.Unavailable && known.Unwrap() != nil:
+		// The words of a driver or the system may name hosts and files.
 		r.api.logger(ctx).Warn().Err(known).Str("field", placed.Path.String()).Msg("the store is unavailable")
-		return lineage.Errorf(lineage.Unavailable, "the store cannot be reached or written just now; the server's log has the cause")
+		return lineage.Errorf(lineage.Unavailable, "%s", strings.Replace(known.Message, known.Unwrap().Error(), "the server's log has the cause", 1))
 	case isKnown && known.Code != lineage.InternalError:
 		return known
 	case errors.Is(err, context.DeadlineExceeded):
 		return lineage.Errorf(lineage.Timeout, "the query passed the time limit of %v (--max-time)", r.api.config.Limits.Time)
 	case errors.Is(err, context.Canceled):
 		return lineage.Errorf(lineage.Unavailable, "the request was cancelled")
-	case hasBadArguments(graphql.GetFieldContext(ctx)):
+	case !isKnown && hasBadArguments(graphql.GetFieldContext(ctx)):
 		return lineage.Errorf(lineage.BadUserInput, "%s", placed.Message)
 	}
 	r.api.logger(ctx).Error().Err(err).Msg("a GraphQL field failed")
@@ -70,5 +70,5 @@ func hasBadArguments(field *graphql.FieldContext) bool {
 }
 
 func recovered(_ context.Context, cause any) error {
-	return lineage.Errorf(lineage.InternalError, "%w", fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+	return lineage.Errorf(lineage.InternalError, "panic: %v\n%s", cause, debug.Stack())
 }

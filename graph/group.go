@@ -15,8 +15,8 @@ import (
 // is a group again. So reads follow the shape of a query and not its length.
 type group struct {
 	*scope
-	// list gives the members, perhaps with repeats and nils. Most groups never need it.
-	list     func() []*lineage.Node
+	// gather gives the members, perhaps with repeats and nils. Most groups never need it.
+	gather   func() []*lineage.Node
 	distinct lazy[[]*lineage.Node]
 
 	loadedDetails                 lazy[map[lineage.Key]*catalog.Description]
@@ -26,15 +26,20 @@ type group struct {
 	pages                         lazies[pageArgs, *assetPages[lineage.Key]]
 }
 
-func (s *scope) lazyGroup(list func() []*lineage.Node) *group { return &group{scope: s, list: list} }
+func (s *scope) lazyGroup(gather func() []*lineage.Node) *group {
+	return &group{scope: s, gather: gather}
+}
 
 func (s *scope) group(nodes ...*lineage.Node) *group {
 	return s.lazyGroup(func() []*lineage.Node { return nodes })
 }
 
+// list gives some assets their fields, as a group of their own.
+func (s *scope) list(nodes []*lineage.Node) []model.Asset { return s.group(nodes...).assets(nodes) }
+
 func (g *group) members() []*lineage.Node {
 	return g.distinct.must(func() []*lineage.Node {
-		all := g.list()
+		all := g.gather()
 		members, seen := make([]*lineage.Node, 0, len(all)), make(map[lineage.Key]bool, len(all))
 		for _, node := range all {
 			if node != nil && !seen[node.Key] {

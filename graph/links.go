@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 
 	"headwater/graph/model"
@@ -49,19 +50,10 @@ func (l *link) Kind() model.FlowKind     { return model.FlowKind(l.own().Kind.St
 func (l *link) Indirect() bool           { return l.own().Indirect() }
 func (l *link) HiddenCount() int         { return int(l.own().HiddenCount) }
 
-// page binds a cursor to the length of its list too, which another filter would change.
 func (l *link) page(field string, length, first int, after *string) (paging, error) {
 	s := l.group.ends.scope
-	if after != nil {
-		from, err := parseCursor(*after)
-		if err == nil {
-			err = paging{from: from}.checkUnmoved(s)
-		}
-		if err != nil {
-			return paging{}, err
-		}
-	}
-	return s.api.page(first, after, field, l.Source(), l.Target(), l.own().Kind, length)
+	p, err := s.api.page(first, after, field, l.Source(), l.Target(), l.own().Kind)
+	return p, cmp.Or(err, p.checkUnmoved(s), p.checkLength(length))
 }
 
 func (l *link) Through(ctx context.Context, first int, after *string) (model.AssetConnection, error) {

@@ -19,9 +19,10 @@ type cursor struct {
 	revision lineage.Revision
 	// list is the start of the digest of what was asked for.
 	list string
-	// offset counts the rows before, in a list that is worked out whole. Others go on after key.
-	offset int
-	key    string
+	// offset counts the rows before, of length in all, in a list that is worked out whole.
+	offset, length int
+	// key is the last row's, in other lists.
+	key string
 }
 
 func listTag(identity []any) string {
@@ -31,14 +32,14 @@ func listTag(identity []any) string {
 
 func (c cursor) String() string {
 	buf := pack.Uint(pack.String(pack.Uint(nil, c.revision), c.list), c.offset)
-	return base64.RawURLEncoding.EncodeToString(pack.String(buf, c.key))
+	return base64.RawURLEncoding.EncodeToString(pack.String(pack.Uint(buf, c.length), c.key))
 }
 
 func parseCursor(text string) (*cursor, error) {
 	data, err := base64.RawURLEncoding.DecodeString(text)
 	r := pack.NewReader(data)
-	c := &cursor{revision: lineage.Revision(r.Uint()), list: r.Text(), offset: int(r.Uint()), key: r.Text()}
-	if err != nil || r.Err() != nil || r.More() || c.offset < 0 || lineage.CheckName(c.key) != nil {
+	c := &cursor{revision: lineage.Revision(r.Uint()), list: r.Text(), offset: int(r.Uint()), length: int(r.Uint()), key: r.Text()}
+	if err != nil || r.Err() != nil || r.More() || c.offset < 0 || c.length < 0 || lineage.CheckName(c.key) != nil {
 		return nil, lineage.Errorf(lineage.BadUserInput, "after is not a cursor; pass the endCursor of the page before")
 	}
 	return c, nil
@@ -92,7 +93,7 @@ func (p paging) info(s *scope, length int) *model.PageInfo {
 	start, end := p.bounds(length)
 	info := &model.PageInfo{HasNextPage: end < length}
 	if end > start {
-		info.EndCursor = new(cursor{revision: s.reader.Revision(), list: listTag(p.identity), offset: end}.String())
+		info.EndCursor = new(cursor{revision: s.reader.Revision(), list: listTag(p.identity), offset: end, length: length}.String())
 	}
 	return info
 }
@@ -120,17 +121,27 @@ func wholeList[T any](s *scope, p paging, load func() (T, error), measure func(T
 	key := func() digest { return digestOf(p.identity, s.reader.Revision(), s.reader.Caller.Resources) }
 	if p.from != nil {
 		if kept, ok := s.api.lists.get(key()); ok {
-			return kept.(T), nil
+			rows, _ := measure(kept.(T))
+			return kept.(T), p.checkLength(rows)
 		}
 	}
 	list, err := load()
-	if err == nil {
-		rows, bytes := measure(list)
-		if start, end := p.bounds(rows); start < end && end < rows {
-			s.api.lists.put(key(), list, bytes)
-		}
+	if err != nil {
+		return list, err
 	}
-	return list, err
+	rows, bytes := measure(list)
+	if start, end := p.bounds(rows); start < end && end < rows {
+		s.api.lists.put(key(), list, bytes)
+	}
+	return list, p.checkLength(rows)
+}
+
+// checkLength notices what a revision does not pin: the caller's rights, and the flows of a run that goes on.
+func (p paging) checkLength(rows int) error {
+	if p.from != nil && p.from.length != rows {
+		return lineage.Errorf(lineage.Conflict, "the list had %d rows for the page before and now has %d; start again without after", p.from.length, rows)
+	}
+	return nil
 }
 
 func measureRows[T any](list []T) (rows, bytes int) { return len(list), len(list) * nodeBytes }

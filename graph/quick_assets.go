@@ -14,8 +14,12 @@ import (
 
 type nodeEncoder = encoder[*lineage.Node]
 
-// compileList gives the length and the rows of a list of the group's members.
-func (g *group) compileList(ctx context.Context, nodes []*lineage.Node, selections ast.SelectionSet) (int, encoder[int]) {
+// compileList gives the length and the rows of a list of assets, as a group of their own.
+func (s *scope) compileList(ctx context.Context, nodes []*lineage.Node, selections ast.SelectionSet) (int, encoder[int]) {
+	return s.group(nodes...).compileMembers(ctx, nodes, selections)
+}
+
+func (g *group) compileMembers(ctx context.Context, nodes []*lineage.Node, selections ast.SelectionSet) (int, encoder[int]) {
 	return len(nodes), through(g.compile(ctx, selections), func(i int) *lineage.Node { return nodes[i] })
 }
 
@@ -132,5 +136,5 @@ func (c *assetPage) quickList(ctx context.Context, field graphql.CollectedField)
 	if field.Name != "nodes" {
 		return 0, nil
 	}
-	return c.group.compileList(ctx, c.nodes, field.Selections)
+	return c.group.compileMembers(ctx, c.nodes, field.Selections)
 }

@@ -29,7 +29,7 @@ func (t *traceAnswer) quickList(ctx context.Context, field graphql.CollectedFiel
 func (o *overviewAnswer) quickList(ctx context.Context, field graphql.CollectedField) (int, encoder[int]) {
 	switch field.Name {
 	case "assets":
-		return o.assets.compileList(ctx, assetsOf(o.diagram), field.Selections)
+		return o.assets.compileMembers(ctx, assetsOf(o.diagram), field.Selections)
 	case "links":
 		return o.links.compileList(ctx, field.Selections)
 	}

@@ -76,6 +76,5 @@ func (u *unresolved) UsedBy(ctx context.Context, first int, after *string) (mode
 
 func (u *unresolved) Suggestions(ctx context.Context) ([]model.Asset, error) {
 	found, err := u.group.reader.Suggestions(ctx, u.node)
-	nodes := pointers(found)
-	return u.group.group(nodes...).assets(nodes), err
+	return u.group.list(pointers(found)), err
 }

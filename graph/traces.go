@@ -115,8 +115,8 @@ func (t *traceAnswer) Seed() model.Asset {
 func (t *traceAnswer) Level() model.Level              { return model.Level(t.trace.Level.String()) }
 func (t *traceAnswer) Filter() *model.Filter           { return showFilter(t.export.Trace.Filter) }
 func (t *traceAnswer) SavedFilter() *model.SavedFilter { return showSavedFilter(t.saved) }
-func (t *traceAnswer) Origins() []model.Asset          { return t.assets.assets(t.trace.Origins()) }
-func (t *traceAnswer) Destinations() []model.Asset     { return t.assets.assets(t.trace.Destinations()) }
+func (t *traceAnswer) Origins() []model.Asset          { return t.assets.list(t.trace.Origins()) }
+func (t *traceAnswer) Destinations() []model.Asset     { return t.assets.list(t.trace.Destinations()) }
 func (t *traceAnswer) TotalNodes() int                 { return t.trace.TotalNodes() }
 func (t *traceAnswer) Complete() bool                  { return len(t.trace.IncompleteReasons) == 0 }
 func (t *traceAnswer) Warnings() []*model.Warning      { return showWarnings(t.trace.Warnings) }

@@ -22,6 +22,8 @@ type asset struct {
 
 const assetFields = `id name qualifiedName kind type virtual resource { name }`
 
+func (a asset) isColumn() bool { return a.Kind == "FIELD" || a.Kind == "PORT" }
+
 // ownedAsset is an asset with whom to tell of a change to it.
 type ownedAsset struct {
 	asset

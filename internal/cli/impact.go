@@ -75,7 +75,7 @@ The exit code is 1 if --fail-if-any found something, and 2 if the check could no
 	o.scope = newScope(flags, "impact", "complete")
 	o.list("type", "types", "list only assets of these `TYPES`; a type that the catalog lacks is an error")
 	o.toggle("skip-unresolved", "skipUnresolved", false, "pass over unknown seeds, such as a new model, with a note")
-	o.enum("level", "level", "table lists the tables that hold the columns reached", "table", "column")
+	o.enum("level", "level", "table lists the tables that hold the columns reached (default: as the seeds, or --type)", "table", "column")
 	return cmd
 }
 
@@ -103,6 +103,9 @@ func (a *app) readSeeds(ctx context.Context, args []string) ([]string, error) {
 func (a *app) impact(ctx context.Context, c *client, seeds []string, o *impactOptions) error {
 	input, err := o.input(ctx, c)
 	if err != nil {
+		return err
+	}
+	if err := c.chooseLevel(ctx, input); err != nil {
 		return err
 	}
 	input["seeds"] = seeds

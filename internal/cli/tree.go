@@ -126,7 +126,7 @@ func (t *tree) drawRoot(root *branch) {
 		notes = append(notes, "continued")
 	case t.hasMore(root.traceNode):
 		notes = append(notes, "more beyond")
-	case len(root.onward) == 0 && root.IsStart:
+	case len(root.onward) == 0 && len(t.roots) == 1:
 		notes = append(notes, t.nothing)
 	}
 	t.line("", root, "", notes)
@@ -212,7 +212,7 @@ func shortNames(nodes []traceNode) map[string]string {
 	names := map[string]string{}
 	for _, node := range nodes {
 		least := len(node.Asset.Name)
-		if node.Asset.Kind == "FIELD" || node.Asset.Kind == "PORT" {
+		if node.Asset.isColumn() {
 			least++
 		}
 		for tail := node.Asset.QualifiedName; users[tail] == 1 && len(tail) >= max(least, 1); _, tail, _ = strings.Cut(tail, ".") {

@@ -6,6 +6,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ type Options struct {
 	Limits lineage.Limits
 	// Columns gives the names of a dataset's columns in the catalog, or nil if it is unknown.
 	Columns func(ctx context.Context, datasetID string) ([]string, error)
+	// Kinds gives the kind of each id in the catalog, in their order, with 0 for an unknown or virtual one.
+	Kinds func(ctx context.Context, ids []string) ([]lineage.Kind, error)
 }
 
 // Format reads one kind of file.
@@ -85,22 +88,48 @@ func Read(ctx context.Context, formats []Format, files []File, opts Options, sin
 	if err != nil {
 		return Result{}, err
 	}
+	result, err := readGroups(ctx, groups, opts, sink)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Source = cmp.Or(result.Source, defaultSource(files))
+	return result, nil
+}
 
+func readGroups(ctx context.Context, groups []group, opts Options, sink lineage.Sink) (Result, error) {
 	var result Result
 	var names []string
+	var empty *noFacts
 	for _, g := range groups {
 		summary, err := g.format.Read(ctx, g.files, opts, sink)
-		if err != nil {
+		if errors.As(err, &empty) && !slices.ContainsFunc(g.files, func(f File) bool { return !f.Found }) {
+			sink.Warn(lineage.Pos{File: empty.file}, "passed over: "+empty.cause)
+			continue
+		} else if err != nil {
 			return Result{}, err
 		}
 		names = append(names, g.format.Name())
 		result.Source = cmp.Or(result.Source, summary.Source)
 		result.Figures = append(result.Figures, summary.Figures...)
 	}
+	if names == nil {
+		return Result{}, empty
+	}
 	result.Format = strings.Join(names, "+")
-	result.Source = cmp.Or(result.Source, defaultSource(files))
 	return result, nil
 }
+
+// noFacts marks files that are of a format and state nothing.
+type noFacts struct {
+	error
+	file, cause string
+}
+
+func (e *noFacts) Unwrap() error { return e.error }
+
+// NoFacts is a format's error for files that state nothing, which would empty
+// their import source. It is only a warning for files found beside others.
+func (f File) NoFacts(cause string) error { return &noFacts{f.Errorf(0, "%s", cause), f.Name, cause} }
 
 func (o Options) withDefaults() Options {
 	defaults := lineage.DefaultLimits()
@@ -108,6 +137,11 @@ func (o Options) withDefaults() Options {
 	o.Limits.LineBytes = cmp.Or(o.Limits.LineBytes, defaults.LineBytes)
 	if o.Columns == nil {
 		o.Columns = func(context.Context, string) ([]string, error) { return nil, nil }
+	}
+	if o.Kinds == nil {
+		o.Kinds = func(_ context.Context, ids []string) ([]lineage.Kind, error) {
+			return make([]lineage.Kind, len(ids)), nil
+		}
 	}
 	return o
 }

@@ -193,6 +193,23 @@ func TestFolderWithOtherFiles(t *testing.T) {
 		"none.txt: passed over: the file is empty", "build/deep/c.txt: passed over: it lies among own's files")
 }
 
+// blank is a format whose files state nothing.
+type blank struct{ prefixed }
+
+func (blank) Read(_ context.Context, files []importer.File, _ importer.Options, _ lineage.Sink) (importer.Summary, error) {
+	return importer.Summary{}, files[0].NoFacts("no rows")
+}
+
+func TestFilesThatStateNothing(t *testing.T) {
+	facts := &lineage.Facts{}
+	formats, files := []importer.Format{blank{"blank"}, text}, []importer.File{it.Text("f", it.Zip("a", "blank", "b", "text"))}
+	if result, err := importer.Read(t.Context(), formats, files, importer.Options{}, facts); err != nil || result.Format != "text" {
+		t.Fatal(result, err)
+	}
+	it.Warned(t, facts, "f/a: passed over: no rows")
+	it.Refused(t, blank{"blank"}, importer.Options{}, "f/a: no rows", files...)
+}
+
 func TestManyUnreadFilesAreCounted(t *testing.T) {
 	pairs := []string{"a", "text"}
 	for i := range 25 {

@@ -305,7 +305,7 @@ func binaryKind(head []byte) string {
 	case starts("\xff\xfe\x00\x00"), starts("\x00\x00\xfe\xff"):
 		return "the file is in UTF-32; save it as UTF-8"
 	case utf16Order(head) == nil && bytes.IndexByte(head, 0) >= 0:
-		return "the file is not text"
+		return "the file is not text: it holds NUL bytes"
 	}
 	return ""
 }

@@ -138,14 +138,13 @@ func (a *artifact) schema() (name string, version int) {
 }
 
 func readArtifact(f importer.File) (*artifact, error) {
-	r, err := f.Open()
-	if err != nil {
-		return nil, err
+	a, err := decode(f)
+	if syntax := (*jsontext.SyntacticError)(nil); errors.As(err, &syntax) && notANumber.MatchString(syntax.Err.Error()) {
+		if f, err = withNulls(f); err == nil {
+			a, err = decode(f)
+		}
 	}
-	defer r.Close()
-	a := &artifact{file: f}
-	// Python writes halves of surrogate pairs, which do no harm in a description.
-	if err := json.UnmarshalRead(r, a, jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err != nil {
 		return nil, explain(f, err)
 	}
 	for _, nodes := range []map[string]*node{a.Nodes, a.Sources, a.Exposures, a.Groups} {
@@ -157,6 +156,33 @@ func readArtifact(f importer.File) (*artifact, error) {
 		}
 	}
 	return a, nil
+}
+
+func decode(f importer.File) (*artifact, error) {
+	r, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	a := &artifact{file: f}
+	// Python writes halves of surrogate pairs, which do no harm in a description.
+	return a, json.UnmarshalRead(r, a, jsontext.AllowInvalidUTF8(true))
+}
+
+var (
+	notANumber   = regexp.MustCompile(`invalid character '[NI]'`)
+	stringOrWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+)
+
+// withNulls mends what Python writes for numbers that JSON lacks. It is slow, and seldom needed.
+func withNulls(f importer.File) (importer.File, error) {
+	data, err := f.ReadAll()
+	return importer.Bytes(f.Name, stringOrWord.ReplaceAllFunc(data, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return []byte("null")
+	})), err
 }
 
 func explain(f importer.File, err error) error {

@@ -83,7 +83,7 @@ func readArtifacts(files []importer.File, sink lineage.Sink) (manifests, catalog
 		}
 	}
 	if len(manifests) == 0 {
-		return nil, nil, files[0].Errorf(0, "a dbt catalog holds no lineage; import it together with its manifest.json")
+		return nil, nil, files[0].NoFacts("a dbt catalog holds no lineage; import it together with its manifest.json")
 	}
 	return manifests, catalogs, nil
 }

@@ -98,6 +98,12 @@ func TestManifestAlone(t *testing.T) {
 	}
 }
 
+func TestPythonsOwnNumbers(t *testing.T) {
+	content := strings.NewReplacer(`"tier": 1`, `"tier": NaN, "low": -Infinity`, "Checkouts.", `\"NaN\"`).Replace(manifest)
+	facts := it.Read(t, dbt.Format{}, inWarehouse, it.Text("manifest.json", content))
+	it.Equal(t, it.Asset(t, facts, orders).Description, `"NaN"`)
+}
+
 func TestEveryManifestVersion(t *testing.T) {
 	for _, version := range []int{1, 2, 3, 4, 5, 6, 7, 8, 10, 12} {
 		facts, result, err := it.Try(t, dbt.Format{}, inWarehouse, it.Sample(t, fmt.Sprintf("dbt/jaffle_shop_v%d", version))...)

@@ -22,7 +22,7 @@ func (Format) Name() string { return "edc" }
 
 // Detect implements importer.Format.
 func (Format) Detect(name string, head []byte) bool {
-	return isModel(head) || isReport(name) || table.Detect(head, isHeader)
+	return isModel(head) || isReport(name) || table.Detect(name, head, isHeader)
 }
 
 // isReport knows the counts that come with an export, and hold no facts.
@@ -56,7 +56,7 @@ func (Format) Read(ctx context.Context, files []importer.File, opts importer.Opt
 		}
 	}
 	if tables.Rows == 0 {
-		return importer.Summary{}, files[0].Errorf(0, "the export holds no rows of objects, links or lineage")
+		return importer.Summary{}, files[0].NoFacts("the export holds no rows of objects, links or lineage")
 	}
 	if err := e.state(ctx); err != nil {
 		return importer.Summary{}, err

@@ -83,6 +83,12 @@ func (e *export) idIn(r *resource, end string) string {
 
 func (e *export) stateFlows(ctx context.Context, flows []flow, declared map[string]*object) error {
 	kinds := endKinds(flows, declared)
+	// Where the export does not show a virtual end's kind, the catalog decides it later.
+	if e.opts.DeclareTables {
+		if err := e.completeKinds(ctx, kinds); err != nil {
+			return err
+		}
+	}
 	stated := map[string]bool{}
 	declare := func(at lineage.Pos, id string, kind lineage.Kind) {
 		if declared[id] == nil && !stated[id] && kind != 0 && lineage.CheckID(id) == nil {
@@ -97,16 +103,6 @@ func (e *export) stateFlows(ctx context.Context, flows []flow, declared map[stri
 		}
 		for _, id := range []string{f.source, f.target} {
 			owner, _ := lineage.Split(id)
-			// Where the export does not show a virtual end's kind, the catalog decides.
-			if kinds[id] == 0 && e.opts.DeclareTables {
-				columns, err := e.opts.Columns(ctx, owner)
-				if err != nil {
-					return err
-				}
-				if kinds[id] = lineage.Dataset; columns != nil {
-					kinds[id] = lineage.Field
-				}
-			}
 			if kinds[id] == lineage.Field && declared[id] == nil {
 				declare(f.at, owner, cmp.Or(kinds[owner], lineage.Dataset))
 			}
@@ -115,6 +111,23 @@ func (e *export) stateFlows(ctx context.Context, flows []flow, declared map[stri
 		e.sink.Flow(f.at, lineage.Flow{Source: f.source, Target: f.target, Kind: f.kind})
 	}
 	return nil
+}
+
+// completeKinds takes each end of no known kind for a column if the catalog has its table, and else for a table.
+func (e *export) completeKinds(ctx context.Context, kinds map[string]lineage.Kind) error {
+	var ends, owners []string
+	for id, kind := range kinds {
+		if owner, _ := lineage.Split(id); kind == 0 {
+			ends, owners = append(ends, id), append(owners, owner)
+		}
+	}
+	known, err := e.opts.Kinds(ctx, owners)
+	for i, kind := range known {
+		if kinds[ends[i]] = lineage.Dataset; kind == lineage.Dataset {
+			kinds[ends[i]] = lineage.Field
+		}
+	}
+	return err
 }
 
 // endKinds tells tables from columns: by their objects, else by their flows'

@@ -20,10 +20,12 @@ func (Format) Name() string { return "native" }
 // A file that starts with a fact in another layout is taken to say what is wrong with it.
 var factStart = regexp.MustCompile(`(\A\s*\[?\s*\{\s*|\n\{ *)"(resource|asset|context|flow|stitch)"\s*:\s*\{`)
 
+// jsonStart admits a comment or a Markdown fence, which is then reported as the fault.
+var jsonStart = regexp.MustCompile("\\A\\s*([{[#`]|//)")
+
 // Detect implements importer.Format.
 func (Format) Detect(_ string, head []byte) bool {
-	first := bytes.TrimSpace(head)[0]
-	return (first == '{' || first == '[') && factStart.Match(head)
+	return jsonStart.Match(head) && factStart.Match(head)
 }
 
 // Read implements importer.Format.

@@ -83,6 +83,7 @@ func TestBadLinesNameTheirCause(t *testing.T) {
 		it.Refused(t, Format{}, importer.Options{}, "f: line 2: "+want, it.Text("f", good+line))
 	}
 	it.Refused(t, Format{}, importer.Options{}, `f: line 1: there is no field "flows"`, it.Text("f", `{"flows": {}}`+"\n"+good))
+	it.Refused(t, Format{}, importer.Options{}, "f: line 1: the line is not valid JSON", it.Text("f", "// flows\n"+good))
 	for _, layout := range []string{"[" + good + "]", "{\n  \"flow\": {\n  }\n}"} {
 		it.Refused(t, Format{}, importer.Options{}, "one whole JSON object on each line", it.Text("f", layout))
 	}

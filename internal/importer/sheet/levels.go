@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"context"
+	"slices"
 
 	"headwater/internal/lineage"
 )
@@ -50,16 +51,26 @@ func (r *reader) endFor(key endKey) *end {
 	return e
 }
 
-// decideLevels takes a name for a column's if it lies in a table that the
-// catalog or the sheet has, or if a flow joins it to a column.
+// decideLevels takes a name for a column's if the sheet or the catalog shows
+// that it lies in a table, or if a flow joins it to a column.
 func (r *reader) decideLevels(ctx context.Context) error {
-	tables := r.tablesInSheet()
+	if err := r.askCatalog(ctx); err != nil {
+		return err
+	}
+	tables, owners := r.tablesInSheet()
 	var columns []*end
 	for _, e := range r.endList {
-		if e.level == eitherLevel || e.level == likelyColumn {
-			if err := r.decide(ctx, e, tables); err != nil {
-				return err
-			}
+		switch {
+		case e.level == tableLevel, e.level == columnLevel:
+		case e.asColumn == "", owners[e.asTable]:
+			e.level = tableLevel
+		case tables[e.owner], r.inCatalog[e.asColumn].Level() == lineage.ColumnLevel,
+			r.inCatalog[e.asColumn] == 0 && r.inCatalog[e.owner] == lineage.Dataset:
+			e.level = columnLevel
+		case r.inCatalog[e.asTable] != 0, r.inCatalog[e.owner] == lineage.Container:
+			e.level = tableLevel
+		case e.level == likelyColumn:
+			e.level = columnLevel
 		}
 		if e.level == columnLevel {
 			columns = append(columns, e)
@@ -76,49 +87,36 @@ func (r *reader) decideLevels(ctx context.Context) error {
 	return nil
 }
 
-// knownTables knows the sheet's tables, and keeps the catalog's answers.
-type knownTables struct {
-	// named are the mappings' ends, read as tables, and owners are what they would lie in as columns.
-	named, owners map[string]bool
-	inCatalog     map[string]bool
+func (r *reader) askCatalog(ctx context.Context) error {
+	var ids []string
+	for _, e := range r.endList {
+		ids = append(ids, e.asTable, e.owner, e.asColumn)
+	}
+	slices.Sort(ids)
+	ids = slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
+	kinds, err := r.opts.Kinds(ctx, ids)
+	r.inCatalog = make(map[string]lineage.Kind, len(kinds))
+	for i, kind := range kinds {
+		r.inCatalog[ids[i]] = kind
+	}
+	return err
 }
 
-func (r *reader) tablesInSheet() knownTables {
-	tables := knownTables{map[string]bool{}, map[string]bool{}, map[string]bool{}}
+// tablesInSheet gives the mappings' ends read as tables, and what they would
+// lie in as columns. It also makes the ends of a flow peers.
+func (r *reader) tablesInSheet() (tables, owners map[string]bool) {
+	tables, owners = map[string]bool{}, map[string]bool{}
 	for _, m := range r.mappings {
 		for _, e := range []*end{m.source, m.target} {
 			if e != nil && e.given == columnLevel {
-				tables.named[e.owner], tables.owners[e.owner] = true, true
+				tables[e.owner], owners[e.owner] = true, true
 			} else if e != nil {
-				tables.named[e.asTable], tables.owners[e.owner] = true, true
+				tables[e.asTable], owners[e.owner] = true, true
 			}
 		}
 		if m.source != nil && m.flow.Kind != lineage.RowControl {
 			m.source.peers, m.target.peers = append(m.source.peers, m.target), append(m.target.peers, m.source)
 		}
 	}
-	return tables
-}
-
-func (r *reader) decide(ctx context.Context, e *end, tables knownTables) error {
-	if e.asColumn == "" || tables.owners[e.asTable] {
-		e.level = tableLevel
-		return nil
-	}
-	for _, id := range []string{e.asTable, e.owner} {
-		if _, asked := tables.inCatalog[id]; !asked {
-			columns, err := r.opts.Columns(ctx, id)
-			if err != nil {
-				return err
-			}
-			tables.inCatalog[id] = columns != nil
-		}
-	}
-	switch {
-	case tables.inCatalog[e.asTable]:
-		e.level = tableLevel
-	case tables.inCatalog[e.owner], tables.named[e.owner], e.level == likelyColumn:
-		e.level = columnLevel
-	}
-	return nil
+	return tables, owners
 }

@@ -19,8 +19,8 @@ type Format struct{}
 func (Format) Name() string { return "sheet" }
 
 // Detect implements importer.Format.
-func (Format) Detect(_ string, head []byte) bool {
-	return importer.IsWorkbook(head) || table.Detect(head, isHeader)
+func (Format) Detect(name string, head []byte) bool {
+	return importer.IsWorkbook(head) || table.Detect(name, head, isHeader)
 }
 
 // Read implements importer.Format.
@@ -32,8 +32,8 @@ func (Format) Read(ctx context.Context, files []importer.File, opts importer.Opt
 			return importer.Summary{}, err
 		}
 	}
-	if tables.Rows == 0 && !files[0].Found {
-		return importer.Summary{}, files[0].Errorf(0, "the sheet has a header and no rows")
+	if tables.Rows == 0 {
+		return importer.Summary{}, files[0].NoFacts("the file has no rows under a header of mappings or terms")
 	}
 	if err := r.decideLevels(ctx); err != nil {
 		return importer.Summary{}, err
@@ -53,6 +53,8 @@ type reader struct {
 	// endList holds the ends in the order of their rows.
 	endList  []*end
 	declared map[string]bool
+	// inCatalog holds the kinds of the ids that the names could stand for.
+	inCatalog map[string]lineage.Kind
 	// defaulted says that a name has been put in the default resource.
 	defaulted bool
 }
@@ -208,6 +210,10 @@ func (r *reader) declare(at lineage.Pos, e *end) {
 }
 
 func (r *reader) declareOnce(at lineage.Pos, a lineage.Asset) {
+	// A sheet cannot say that an end is a step, so it does not contradict the catalog there.
+	if known := r.inCatalog[a.ID]; known.IsStep() && a.Kind.IsData() {
+		return
+	}
 	if !r.declared[a.ID] {
 		r.declared[a.ID] = true
 		r.sink.Asset(at, a)

@@ -59,6 +59,7 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 		"title":           "Sales mappings, v2\n,,,\n\n" + pairs,
 		"empty rows":      header + "\n\n,,,,,,\n" + rows + ",,,,,,\n  \n",
 		"empty columns":   "," + strings.ReplaceAll(pairs, "\n", ",,\n,"),
+		"from a chat":     "```csv\n" + pairs + "```",
 		"short rows":      strings.Replace(pairs, ",,,,\n", "\n", 1),
 		"repeated header": header + "\n" + pairs,
 	} {
@@ -84,10 +85,34 @@ crm,o,acct,"a, b",e.f.g,c,
 	it.Warned(t, read(t, importer.Options{}, "source,target\na,b\nb,c"), `line 2: no resource was given, so names that are not ids are in "mappings"`)
 }
 
-func TestWholeNamesAreTablesUnlessSomethingShowsOtherwise(t *testing.T) {
-	opts := importer.Options{Resource: "db", Schema: "s", Columns: func(_ context.Context, id string) ([]string, error) {
-		return map[string][]string{"db://s/known": {"a"}}[id], nil
+func withCatalog(known map[string]lineage.Kind) importer.Options {
+	return importer.Options{Resource: "db", Schema: "s", Kinds: func(_ context.Context, ids []string) (kinds []lineage.Kind, _ error) {
+		for _, id := range ids {
+			kinds = append(kinds, known[id])
+		}
+		return kinds, nil
 	}}
+}
+
+func TestWhatTheCatalogHasKeepsItsKind(t *testing.T) {
+	opts := withCatalog(map[string]lineage.Kind{"db://s/t/a": lineage.Field, "bi://f/board": lineage.Dataset, "etl://job": lineage.Process})
+	facts := read(t, opts, "source,target\nt.a,bi://f/board\netl://job,u\n")
+	it.Equal(t, it.Kinds(facts), map[string]string{"db://s/t": "DATASET", "db://s/t/a": "FIELD", "bi://f/board": "DATASET", "db://s/u": "DATASET"})
+	it.Equal(t, len(facts.Flows), 2)
+}
+
+func TestOtherFilesAreNoSheets(t *testing.T) {
+	for name, content := range map[string]string{
+		"stdin":     "CREATE VIEW v AS SELECT\n  source, target\nFROM edges;",
+		"v.sql":     "(select\n  source, target\nfrom edges)",
+		"README.md": "| source | target |\n|---|---|\n| a | b |",
+	} {
+		it.Refused(t, sheet.Format{}, inDB, "no known format", it.Text(name, content))
+	}
+}
+
+func TestWholeNamesAreTablesUnlessSomethingShowsOtherwise(t *testing.T) {
+	opts := withCatalog(map[string]lineage.Kind{"db://s/known": lineage.Dataset})
 	facts := read(t, opts, `source,target,kind,level
 y.b,z.c,,
 known.a,y.b,,
@@ -142,7 +167,7 @@ func TestTermsDeclareNothing(t *testing.T) {
 
 func TestBadSheetsNameTheirCause(t *testing.T) {
 	for content, want := range map[string]string{
-		"source,target\n":                      "f: the sheet has a header and no rows",
+		"source,target\n":                      "f: the file has no rows under a header",
 		"source,target\na,\n":                  "f: line 2: the row names no target",
 		"source,target\n,b\n":                  "f: line 2: the row names no source",
 		"source,target\na,b,c\n":               "f: line 2: the row has 3 cells and the header 2",
@@ -153,6 +178,7 @@ func TestBadSheetsNameTheirCause(t *testing.T) {
 		"source,target,kind\na,b,\nc,d":        "f: line 3: the file is cut off: its last row has 2 of 3 cells",
 		"asset,term\ndb://t,\n":                "f: line 2: the row needs both an asset and a term",
 		pairs + "s.orders,id,,id,,,\n":         `f: line 5: the column "id" has no table`,
+		it.Zip("a.csv", "source,target\n"):     "f/a.csv: the file has no rows",
 		"name,age\nA,3\n":                      "no known format",
 		it.Zip("xl/workbook.xml", "<workbook"): "workbook",
 	} {

@@ -55,7 +55,8 @@ func (r *Reader) readCSV(f importer.File, delimiter byte) error {
 			return err
 		}
 		switch {
-		case table.header == nil && strings.HasPrefix(row.Cells[0], "sep="):
+		case len(row.Cells) == 1 && strings.HasPrefix(row.Cells[0], "```"), table.header == nil && strings.HasPrefix(row.Cells[0], "sep="):
+			// Markdown's fence, and Excel's note of the delimiter.
 			continue
 		case table.header == nil, strings.TrimSpace(strings.Join(row.Cells, "")) == "":
 		case len(row.Cells) >= len(table.header.Names):

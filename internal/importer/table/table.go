@@ -5,6 +5,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -99,8 +100,17 @@ func (r *Reader) Read(ctx context.Context, f importer.File) error {
 	return r.readCSV(f, delimiter)
 }
 
-// Detect reports whether text starts as a table with such a header.
-func Detect(head []byte, isHeader func(*Header) bool) bool {
+// Code and prose hold lines such as "source, target" too.
+var (
+	codeName  = regexp.MustCompile(`(?i)\.(sql|ddl|md|rst|py|go|java|js|ts|sh|json|jsonl|ya?ml|html?|log)(\.gz)?$`)
+	codeStart = regexp.MustCompile(`(?i)\A\s*(--\s|/\*|\{|(select|with|insert|copy|begin|create (or|table|view|temp\w*|materialized))[\s;])`)
+)
+
+// Detect reports whether a file starts as a table with such a header.
+func Detect(name string, head []byte, isHeader func(*Header) bool) bool {
+	if codeName.MatchString(name) || codeStart.Match(head) {
+		return false
+	}
 	_, ok := findDelimiter(head, isHeader)
 	return ok
 }

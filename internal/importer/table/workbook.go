@@ -30,7 +30,7 @@ func (r *Reader) readWorkbook(ctx context.Context, f importer.File) (err error) 
 	}
 	defer book.Close()
 
-	tables := 0
+	before := r.Rows
 	for _, sheet := range book.GetSheetList() {
 		at := lineage.Pos{File: f.Name + "[" + sheet + "]"}
 		if visible, err := book.GetSheetVisible(sheet); err == nil && !visible {
@@ -41,14 +41,12 @@ func (r *Reader) readWorkbook(ctx context.Context, f importer.File) (err error) 
 		if err := readSheet(ctx, book, sheet, at, &table); err != nil {
 			return damaged(f, err)
 		}
-		if table.header != nil {
-			tables++
-		} else if len(table.titles) > 0 {
+		if table.header == nil && len(table.titles) > 0 {
 			r.Sink.Warn(at, "passed over: the sheet has no known header")
 		}
 	}
-	if tables == 0 && !f.Found {
-		return f.Errorf(0, "no sheet of the workbook has a known header, such as source and target")
+	if r.Rows == before && !f.Found {
+		return f.NoFacts("no sheet of the workbook has rows under a known header, such as source and target")
 	}
 	return nil
 }

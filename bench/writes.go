@@ -1,0 +1,159 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"headwater/internal/exporter/native"
+	"headwater/internal/lineage"
+)
+
+func (l *lab) reportLoads() error {
+	const work = "Import of the whole catalog"
+	for _, s := range l.servers {
+		own, baseline, name, target := l.loads[s.store], postgresName, "COPY with its indexes", 4.0
+		if s.store == neo4jStore {
+			baseline, name, target = cypherName, "a bare UNWIND loader", 2
+		}
+		bare := l.loads[baseline].Took
+		l.report.timings = append(l.report.timings,
+			timing{work, s.name(), []time.Duration{own.Took}}, timing{work, name, []time.Duration{bare}},
+			timing{"Starting on the full catalog", s.name(), []time.Duration{s.ready}})
+		l.report.atMost(work, s.store, "times "+name, own.Took.Seconds()/bare.Seconds(), target)
+		if s.store == embeddedStore {
+			l.report.atMost(work, s.store, "MB of heap", own.HeapMB, 1500)
+		}
+	}
+	return nil
+}
+
+func jsonLines(facts lineage.Facts) (*bytes.Buffer, error) {
+	var file bytes.Buffer
+	w := native.NewWriter(&file)
+	facts.Replay(lineage.Pos{}, w)
+	return &file, w.Flush()
+}
+
+// beside runs a measurement for each store with a second Headwater, which holds another estate.
+func (l *lab) beside(e *estate, measure func(full, other *server) error) error {
+	for _, full := range l.servers {
+		mark := len(l.stops)
+		other, _, err := l.openServer(full.store, e)
+		if err == nil {
+			err = measure(full, other)
+		}
+		if err := errors.Join(err, l.closeFrom(mark)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// measureScale times the same traces in a catalog a tenth the size. That one
+// stays as it is while the full one gains revisions, and so shows any drift.
+func (l *lab) measureScale() error {
+	small, err := newEstate(min(l.size, max(l.size/10, 0.02)))
+	if err != nil {
+		return err
+	}
+	if small.size == l.size {
+		// Two servers cannot share the kept data; an estate this small rounds to the same one.
+		small.size *= 1.000001
+	}
+	return l.beside(small, func(full, other *server) error {
+		compare := func(work string, r rounds, draw uint64) (float64, error) {
+			seed, err := eachRound(small.seeds(1000, r.all(), draw))
+			if err != nil {
+				return 0, err
+			}
+			t, err := l.race(work, r, func(i int) []entry {
+				c := small.plainCase(seed(i), seed(i))
+				return []entry{c.entry(full.name(), full), c.entry(other.name()+", small catalog", other)}
+			})
+			if err != nil {
+				return 0, err
+			}
+			return t.median(full.name()) / t.median(other.name()+", small catalog"), nil
+		}
+		work, revisions := traceWork(1000), l.rounds(1000, 0).timed
+		before, err := compare(work+", by size", l.rounds(150, 400), 3)
+		if err != nil {
+			return err
+		}
+		if err := churn(full, small, revisions); err != nil {
+			return err
+		}
+		after, err := compare(work+", after revisions", l.rounds(150, 50), 4)
+		l.report.atMost(work, full.store, fmt.Sprintf("times the same at size %.2g", small.size), before, 1.3)
+		l.report.atMost(work, full.store, fmt.Sprintf("times itself, after %d revisions", revisions), after/before, 1.3)
+		return err
+	})
+}
+
+// churn makes revisions that each add ten flows among the traced tables and end
+// the ten before, and leaves the catalog's facts as they were.
+func churn(s *server, traced *estate, revisions int) error {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range revisions - 1 {
+		var facts lineage.Facts
+		for len(facts.Flows) < 10 {
+			if f := traced.flows[random.IntN(len(traced.flows))]; traced.assets[f.source].kind == lineage.Dataset {
+				facts.Flow(lineage.Pos{}, lineage.Flow{Source: traced.assets[f.source].id, Target: traced.assets[f.target].id, Kind: lineage.ColumnControl})
+			}
+		}
+		file, err := jsonLines(facts)
+		if err == nil {
+			_, err = s.load("churn", file)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.deleteSource("churn")
+}
+
+// measureChanges replaces a source's 100 flows between tables of the catalog.
+// The empty catalog holds just those tables, so that both do the same work.
+func (l *lab) measureChanges() error {
+	const work, source = "Import of 100 changed flows", "changes"
+	var tables lineage.Facts
+	for _, key := range l.estate.seeds(50, 400, 5) {
+		tables.Asset(lineage.Pos{}, lineage.Asset{ID: l.estate.assets[key].id, Kind: lineage.Dataset})
+	}
+	pool := tables.Assets
+	return l.beside(&estate{}, func(full, empty *server) error {
+		file, err := jsonLines(tables)
+		if err == nil {
+			_, err = empty.load("tables", file)
+		}
+		if err != nil {
+			return err
+		}
+		t, err := l.race(work, l.rounds(60, 150), func(i int) (entries []entry) {
+			var facts lineage.Facts
+			for n := 100 * i; n < 100*(i+1); n++ {
+				from := n % len(pool)
+				to := (from + 1 + n/len(pool)%(len(pool)-1)) % len(pool)
+				facts.Flow(lineage.Pos{}, lineage.Flow{Source: pool[from].ID, Target: pool[to].ID, Kind: lineage.ColumnControl})
+			}
+			return []entry{importEntry(full.name(), full, source, facts), importEntry(empty.name()+", empty catalog", empty, source, facts)}
+		})
+		if err != nil {
+			return err
+		}
+		l.report.atMost(work, full.store, "times the same into an empty catalog", t.median(full.name())/t.median(empty.name()+", empty catalog"), 2)
+		return full.deleteSource(source)
+	})
+}
+
+func importEntry(name string, s *server, source string, facts lineage.Facts) entry {
+	file, encodeErr := jsonLines(facts)
+	var report importReport
+	return entry{name, func() (err error) {
+		report, err = s.load(source, file)
+		return err
+	}, func() error { return errors.Join(encodeErr, agree(report.FlowsAdded, len(facts.Flows))) }}
+}

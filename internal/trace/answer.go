@@ -25,6 +25,8 @@ const (
 	UnknownType         = "UNKNOWN_TYPE"
 	UnknownResource     = "UNKNOWN_RESOURCE"
 	UnknownResourceType = "UNKNOWN_RESOURCE_TYPE"
+	// LevelHidesType: an impact set reached fields inside assets of a type that was asked for, and lists no such asset for them.
+	LevelHidesType = "LEVEL_HIDES_TYPE"
 )
 
 // NoHops stands for the hops of a node on a side that it is not on.

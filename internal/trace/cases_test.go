@@ -11,7 +11,7 @@ import (
 	"headwater/internal/trace"
 )
 
-// workedCase is an entry of testdata/traces.json. Its input has the API's shape.
+// workedCase is one of the worked traces that also test the API, whose shape its input has.
 type workedCase struct {
 	Name   string
 	Import struct {
@@ -45,7 +45,7 @@ func decode(t *testing.T, data []byte, into any) {
 
 func TestWorkedCases(t *testing.T) {
 	var cases []workedCase
-	decode(t, must(os.ReadFile("testdata/traces.json")), &cases)
+	decode(t, must(os.ReadFile("../e2e/testdata/api/traces.json")), &cases)
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			tr := must(tracerFor(load(t, c.facts())).Trace(ctx, c.request(t)))

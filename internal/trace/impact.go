@@ -82,10 +82,12 @@ func (t Tracer) ImpactSet(ctx context.Context, req ImpactRequest) (*ImpactSet, e
 			}
 			set.rows = mergeRows(set.rows, rows)
 		}
+		hidden := typesAbove(set.rows, req.Types)
 		set.rows = byHops(ofTypes(set.rows, req.Types))
 		set.assetsRead = len(search.columns.vertices) + len(search.tables.vertices)
 		set.IncompleteReasons = search.why.list()
 		set.Warnings, err = p.warnings(ctx, req.Types)
+		set.Warnings = append(set.Warnings, hidden...)
 		return set, err
 	})
 }

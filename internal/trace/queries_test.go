@@ -29,7 +29,10 @@ func TestAnImpactSetGoesOnAcrossHoles(t *testing.T) {
 	equal(t, "a trace's reasons", must(tracer.Trace(ctx, request("raw/x", trace.Impact))).IncompleteReasons, []trace.Reason{trace.NoColumnLineage})
 	equal(t, "a trace with no hole", must(tracer.Trace(ctx, request("raw/y", trace.Impact))).IncompleteReasons, nil)
 
-	req.Level = lineage.TableLevel
+	req.Types = []string{"Table"}
+	equal(t, "tables without the level", must(tracer.ImpactSet(ctx, req)).Warnings[0].Code, trace.LevelHidesType)
+
+	req.Level, req.Types = lineage.TableLevel, nil
 	equal(t, "tables", rowNames(must(tracer.ImpactSet(ctx, req)))[:2], []string{"1 T via raw", "2 board via T assumed"})
 	req.Types = []string{"dashboard", "Dashbord"}
 	set = must(tracer.ImpactSet(ctx, req))

@@ -60,3 +60,28 @@ func (v vocabulary) check(f Filter, types []string) []Warning {
 	warn(UnknownResourceType, "no resource has the type %q", f.ExcludeResourceTypes, v.resourceTypes, lineage.Fold)
 	return warnings
 }
+
+// typesAbove warns of the wanted types that hold fields among the rows. Without
+// it, asking a column's impact for reports would look like finding none.
+func typesAbove(rows []row, types []string) (warnings []Warning) {
+	if len(types) == 0 {
+		return nil
+	}
+	classes := map[*lineage.Class]bool{}
+	for _, r := range rows {
+		if r.asset.Owner != 0 {
+			classes[r.asset.Class] = true
+		}
+	}
+	for _, name := range distinct(slices.Clone(types)) {
+		folded := lineage.Fold(name)
+		for class := range classes {
+			if class.InsideType(folded) && lineage.Fold(class.Type) != folded {
+				message := fmt.Sprintf("fields inside assets of the type %q were reached; set level to TABLE to list the datasets that hold them", name)
+				warnings = append(warnings, Warning{LevelHidesType, message, name})
+				break
+			}
+		}
+	}
+	return warnings
+}

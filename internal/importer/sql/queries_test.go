@@ -102,7 +102,7 @@ func TestFlowsKeepTheirLogic(t *testing.T) {
 with q as (select a, sum(b) /* all */ total from t where (c > 0 or c < -5) and a is distinct from 3 group by a)
 select u.d, case when q.a > 1 then total * 2 end as y from q join u on (q.a = u.a)`
 	im := read(t, tables+insert+";")
-	const step = "db://scripts/a.sql/INSERT public.w"
+	const step = "db://scripts/a.sql/INSERT w"
 	if got := im.assets[step]; got.Expression != insert || got.Kind != lineage.Process {
 		t.Errorf("the statement is %+v", got)
 	}

@@ -214,7 +214,7 @@ func (r *runner) hole(e edge) {
 		if r.holes == nil {
 			r.holes = map[*object]*object{}
 		}
-		r.holes[target] = r.step("unresolved " + target.Name)
+		r.holes[target] = r.step("unresolved " + target.name.Name)
 		r.holes[target].typ = unresolvedType
 	}
 	through := r.holes[target].Rows()
@@ -246,7 +246,8 @@ func (r *runner) write(w *analysis.Write) {
 	if !reads && w.Verb == tree.Insert && r.entry != nil {
 		return
 	}
-	step := r.step(string(w.Verb) + " " + target.Name)
+	// With its schema in the name, a dotted tail that means the table would match the statement too.
+	step := r.step(string(w.Verb) + " " + target.name.Name)
 	step.feeds = target
 	r.unit.targets, r.unit.writers = append(r.unit.targets, target), append(r.unit.writers, step)
 	for _, c := range w.Columns {

@@ -15,6 +15,18 @@ type Output struct {
 	Sources    []Dependency
 }
 
+// Origin says why no column flows into o: it is computed from "constants", or from "rows" as
+// count(*) is. It is empty for any other column.
+func (o Output) Origin() string {
+	switch {
+	case len(o.Sources) == 0:
+		return "constants"
+	case slices.ContainsFunc(o.Sources, func(d Dependency) bool { return !d.Column.IsRows() }):
+		return ""
+	}
+	return "rows"
+}
+
 // Result is what a query, or an entry of its FROM clause, gives.
 type Result struct {
 	Columns []Output

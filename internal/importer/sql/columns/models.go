@@ -105,11 +105,12 @@ var errNoQuery = errors.New("it is not one SELECT")
 // node is one table of the project, which several of dbt's nodes may stand for.
 type node struct {
 	*dataset
-	models  []*parsedModel
-	visited bool
-	// declared holds the columns that the caller has stated, and logic what computes a column.
+	models []*parsedModel
+	// doubted says that something in its SQL could not be resolved.
+	visited, doubted bool
+	// declared holds the columns that the caller has stated, and computed those that its SQL gives.
 	declared map[string]bool
-	logic    map[string]string
+	computed map[string]analysis.Output
 }
 
 type project struct {
@@ -122,7 +123,7 @@ type project struct {
 func (p *project) add(m *parsedModel) {
 	n := p.byID[m.ID]
 	if n == nil {
-		n = &node{dataset: newDataset(m.Table), declared: map[string]bool{}, logic: map[string]string{}}
+		n = &node{dataset: newDataset(m.Table), declared: map[string]bool{}, computed: map[string]analysis.Output{}}
 		p.byID[m.ID], p.nodes = n, append(p.nodes, n)
 	}
 	n.models = append(n.models, m)
@@ -180,7 +181,12 @@ func (p *project) analyse(n *node, m *parsedModel, parents []*node) bool {
 		return strings.HasPrefix(lineage.Fold(name), "dbt_")
 	})
 	for _, c := range f.columns {
-		n.logic[c.Name] = c.Expression
+		n.computed[c.Name] = c
+	}
+	for _, d := range f.rest {
+		if name := d.Column.Relation.Name; d.Column.IsRows() && strings.HasPrefix(name, inlinedPrefix) && !slices.Contains(r.outside, name) {
+			r.outside = append(r.outside, name)
+		}
 	}
 	if r.undecided {
 		r.sources = nil
@@ -188,6 +194,7 @@ func (p *project) analyse(n *node, m *parsedModel, parents []*node) bool {
 	f.flows(r.sources, func(flow lineage.Flow) { p.sink.Flow(m.At, flow) })
 
 	doubted := f.doubted()
+	n.doubted = n.doubted || len(r.doubts) > 0
 	if len(doubted) > 0 && len(r.doubts) == 0 {
 		r.doubts = []string{"* needs columns that are unknown; catalog.json lists them"}
 	}
@@ -210,7 +217,8 @@ func (p *project) analyse(n *node, m *parsedModel, parents []*node) bool {
 func (p *project) declare(n *node) {
 	at := n.models[0].At
 	for i, c := range slices.Concat(n.relation.Columns, n.relation.Inferred) {
-		field := lineage.Asset{ID: lineage.ID(n.ID, c.Name), Details: lineage.Details{Expression: n.logic[c.Name]}}
+		output, computed := n.computed[c.Name]
+		field := lineage.Asset{ID: lineage.ID(n.ID, c.Name), Details: lineage.Details{Expression: output.Expression}}
 		known := !n.relation.Open && i < len(n.relation.Columns)
 		if !n.declared[c.Name] {
 			field.Kind, field.Virtual = lineage.Field, !known
@@ -218,70 +226,11 @@ func (p *project) declare(n *node) {
 		if known && !slices.Contains(n.Columns, c.Name) {
 			field.Properties = []lineage.Property{{Key: "position", Value: strconv.Itoa(i + 1)}}
 		}
+		if origin := output.Origin(); computed && origin != "" && !n.doubted {
+			field.Properties = append(field.Properties, lineage.Property{Key: "computedFrom", Value: origin})
+		}
 		if field.Kind != 0 || field.Expression != "" || field.Properties != nil {
 			p.sink.Asset(at, field)
 		}
-	}
-}
-
-// modelReader resolves the names in one model's SQL.
-type modelReader struct {
-	self    *node
-	parents []*node
-	// sources are the tables that flows may come from: its parents, and itself if it is incremental.
-	sources   []*dataset
-	strangers map[tree.Name]*analysis.Relation
-	outside   []string
-	doubts    []string
-	// undecided is set if a name could mean several of the sources.
-	undecided bool
-}
-
-func (r *modelReader) table(t *tree.Table) *analysis.Relation {
-	found := find(r.sources, t.Name)
-	if len(found) > 1 {
-		found = slices.DeleteFunc(found, func(d *dataset) bool { return d == r.self.dataset })
-	}
-	if len(found) == 1 {
-		return found[0].relation
-	}
-	if inlined := r.inlined(t.Name.Name); inlined != nil {
-		return inlined
-	}
-	if r.strangers[t.Name] == nil {
-		r.strangers[t.Name] = analysis.NewRelation(t.Name.String(), nil)
-		if len(found) > 1 {
-			r.undecided = true
-			r.doubt(t.Line, t.Name.String()+" could be several of the tables that it depends on")
-		} else {
-			r.outside = append(r.outside, t.Name.String())
-		}
-	}
-	return r.strangers[t.Name]
-}
-
-// inlined keeps an ephemeral model a table of its own, so that flows run through it and not round it.
-func (r *modelReader) inlined(name string) *analysis.Relation {
-	if !strings.HasPrefix(name, inlinedPrefix) {
-		return nil
-	}
-	for _, parent := range r.parents {
-		for _, m := range parent.models {
-			if m.Ephemeral && (analysis.SameName(inlinedPrefix+m.Label, name) || analysis.SameName(inlinedPrefix+m.Name, name)) {
-				return parent.relation
-			}
-		}
-	}
-	// The ephemeral parents of ephemeral parents are copied in too, and read only by those.
-	return analysis.NewRelation(name, nil)
-}
-
-// maxDoubts bounds what one warning lists.
-const maxDoubts = 5
-
-func (r *modelReader) doubt(line int, message string) {
-	message = fmt.Sprintf("line %d: %s", line, message)
-	if len(r.doubts) < maxDoubts && !slices.Contains(r.doubts, message) {
-		r.doubts = append(r.doubts, message)
 	}
 }

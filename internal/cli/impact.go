@@ -139,7 +139,7 @@ func (a *app) listImpact(ctx context.Context, c *client, input object, answer *i
 		}
 		answer.impactHead = reply.impactHead
 		done += len(reply.Nodes)
-		bar.show("reading", done, answer.TotalCount)
+		bar.show("listing", done, answer.TotalCount)
 		return reply.page, answer.checkNames()
 	})
 	bar.end()

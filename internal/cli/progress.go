@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"headwater/internal/server"
 )
 
 // quietTime passes before a bar appears, so that short work shows none.
@@ -34,7 +36,7 @@ func (a *app) newProgress() *progress {
 func (p *progress) show(stage string, done, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.draw(stage, done, total, false)
+	p.draw(stage, done, total, stage == server.ReadingStage)
 }
 
 func (p *progress) draw(stage string, done, total int, inBytes bool) {

@@ -3,9 +3,13 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +63,48 @@ func TestImportRoute(t *testing.T) {
 			t.Errorf("one nameless import replaced another in silence: %+v", r)
 		}
 	})
+}
+
+// lateStore makes each write take long enough to report progress.
+type lateStore struct {
+	lineage.Store
+	fail error
+}
+
+func (s lateStore) Begin(ctx context.Context) (lineage.Writer, error) {
+	time.Sleep(150 * time.Millisecond)
+	w, err := s.Store.Begin(ctx)
+	return failingCommit{w, s.fail}, err
+}
+
+type failingCommit struct {
+	lineage.Writer
+	fail error
+}
+
+func (w failingCommit) Commit(ctx context.Context, meta lineage.Meta, state []lineage.StateWrite) (lineage.Revision, error) {
+	if w.fail != nil {
+		return 0, errors.Join(w.fail, w.Abort(ctx))
+	}
+	return w.Writer.Commit(ctx, meta, state)
+}
+
+func TestAnImportWithProgressEndsInItsOutcome(t *testing.T) {
+	for last, fail := range map[string]error{`{"report":`: nil, `{"errors":`: lineage.Errorf(lineage.Unavailable, "the disk is full")} {
+		h := start(t, lateStore{embeddedStore(t), fail})
+		r := h.wantStatus(http.StatusOK, h.post("/import", []byte(tableChain(3)), "Accept", server.ProgressType))
+		lines := strings.Split(strings.TrimSpace(string(r.Body)), "\n")
+		if !strings.HasPrefix(lines[0], `{"progress":`) || !strings.HasPrefix(lines[len(lines)-1], last) {
+			t.Errorf("the reply is %s", r.Body)
+		}
+		file := filepath.Join(t.TempDir(), "chain.jsonl")
+		if err := os.WriteFile(file, []byte(tableChain(3)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, stderr, exit := h.cli("import", file); fail == nil && exit != 0 || fail != nil && (exit != 2 || stderr != "headwater: the disk is full\n") {
+			t.Errorf("the command gave %d %s", exit, stderr)
+		}
+	}
 }
 
 func TestEventRoutes(t *testing.T) {

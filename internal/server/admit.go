@@ -16,11 +16,6 @@ func (s *Server) admit(x *exchange, r *http.Request, route *route) error {
 	if route.access == public {
 		return route.handle(x, r)
 	}
-	defer s.inFlight.Add(-1)
-	// Metrics matter most when the server is full.
-	if limit := s.config.Limits.InFlight; s.inFlight.Add(1) > int64(limit) && route.name != "metrics" {
-		return lineage.Errorf(lineage.Unavailable, "the server is at its limit of %d requests in flight (--max-in-flight); try again", limit)
-	}
 	grant, err := s.signIn(r, route)
 	x.caller = grant.Caller.Name
 	if !s.rates.allow(rateKey(r, grant), time.Now()) {
@@ -35,10 +30,14 @@ func (s *Server) admit(x *exchange, r *http.Request, route *route) error {
 	ctx := auth.WithBaseURL(auth.WithGrant(x.log.WithContext(r.Context()), grant), s.baseURL(r))
 	r = r.WithContext(ctx)
 	if r.Method == http.MethodPost {
-		if r.ContentLength > route.body.bytes {
-			return route.body.exceeded()
+		if err := boundBody(x, r, route.body); err != nil {
+			return err
 		}
-		r.Body = &body{ReadCloser: r.Body, limit: route.body, control: http.NewResponseController(x), began: time.Now()}
+	}
+	defer s.inFlight.Add(-1)
+	// Metrics matter most when the server is full.
+	if limit := s.config.Limits.InFlight; s.inFlight.Add(1) > int64(limit) && route.name != "metrics" {
+		return lineage.Errorf(lineage.Unavailable, "the server is at its limit of %d requests in flight (--max-in-flight); try again", limit)
 	}
 	return route.handle(x, r)
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"headwater/internal/auth"
 	"headwater/internal/lineage"
 )
 
@@ -18,8 +20,8 @@ const (
 	minBytesPerSecond = 10_000
 )
 
-func timeToMove(bytes int64) time.Duration {
-	return patience + time.Duration(bytes/minBytesPerSecond)*time.Second
+func timeToMove(size int64) time.Duration {
+	return patience + time.Duration(size/minBytesPerSecond)*time.Second
 }
 
 // sizeLimit is a limit with what is needed to name it.
@@ -63,6 +65,28 @@ func (b *body) Read(p []byte) (int, error) {
 	}
 	b.err = err
 	return n, err
+}
+
+// maxAnonymousBytes is plenty to ask for a shared trace, which is all that may be done with no token.
+const maxAnonymousBytes = 64 << 10
+
+// boundBody puts a limit on a request's body. With no caller it also reads it, so
+// that strangers who send slowly cannot take up the places of requests in flight.
+func boundBody(w http.ResponseWriter, r *http.Request, limit sizeLimit) error {
+	if r.ContentLength > limit.bytes {
+		return limit.exceeded()
+	}
+	r.Body = &body{ReadCloser: r.Body, limit: limit, control: http.NewResponseController(w), began: time.Now()}
+	caller := lineage.CallerOf(r.Context())
+	if caller.Role != 0 {
+		return nil
+	}
+	content, err := io.ReadAll(io.LimitReader(r.Body, maxAnonymousBytes+1))
+	if len(content) > maxAnonymousBytes {
+		return auth.Require(caller, lineage.Viewer)
+	}
+	r.Body = io.NopCloser(bytes.NewReader(content))
+	return err
 }
 
 func unreadable(err error) error {

@@ -32,7 +32,7 @@ func (s *Server) importFiles(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	reply := newProgressReply(w, r)
-	request.Progress = reply.progress
+	request.Progress, received.progress = reply.progress, reply.progress
 	result, err := s.ingest.Files(r.Context(), request, received.files)
 	var report *ImportReport
 	if err == nil {

@@ -11,6 +11,9 @@ import (
 // ProgressType, in an import's Accept header, asks for the reply as lines of ImportLine.
 const ProgressType = "application/x-ndjson"
 
+// ReadingStage is the stage of an import that counts bytes.
+const ReadingStage = "reading"
+
 const progressInterval = 100 * time.Millisecond
 
 // ImportLine is one line of a reply with progress. The last holds the report or the errors.

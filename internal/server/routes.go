@@ -64,7 +64,7 @@ func (s *Server) routes() []route {
 		pages   = viewer.Handler(s.config.FrameAncestors...)
 	)
 	return []route{
-		{name: "graphql", pattern: "/graphql", methods: both, access: perField, body: body, handle: s.graphql},
+		{name: "graphql", pattern: "/graphql", methods: both, access: perField, body: body, handle: plain(s.api)},
 		{name: "import", pattern: "/import", methods: post, access: editors, body: imports, handle: s.importFiles},
 		{name: "events", pattern: "/api/v1/lineage", methods: post, access: editors, body: body, retriesOn503: true, handle: s.events},
 		{name: "events", pattern: "/api/v1/lineage/batch", methods: post, access: editors, body: body, retriesOn503: true, handle: s.events},
@@ -110,18 +110,4 @@ func plain(h http.Handler) handler {
 		h.ServeHTTP(w, r)
 		return nil
 	}
-}
-
-// maxAnonymousBytes is plenty to ask for a shared trace, which is all that may be done with no token.
-const maxAnonymousBytes = 64 << 10
-
-func (s *Server) graphql(w http.ResponseWriter, r *http.Request) error {
-	if caller := lineage.CallerOf(r.Context()); caller.Role == 0 {
-		if r.ContentLength > maxAnonymousBytes {
-			return auth.Require(caller, lineage.Viewer)
-		}
-		r.Body = http.MaxBytesReader(w, r.Body, maxAnonymousBytes)
-	}
-	s.api.ServeHTTP(w, r)
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"headwater/internal/importer"
 	"headwater/internal/lineage"
@@ -29,6 +30,11 @@ const (
 type upload struct {
 	files    []importer.File
 	removers []func()
+	// size counts the files' bytes, and read those that importers have come to.
+	size int64
+	read atomic.Int64
+	// progress is told as they do.
+	progress func(stage string, done, total int)
 }
 
 func (u *upload) remove() {
@@ -41,13 +47,53 @@ func (u *upload) add(name string, found bool, content io.Reader) error {
 	if len(u.files) == maxFiles {
 		return lineage.Errorf(lineage.LimitExceeded, "an import holds at most %d files", maxFiles)
 	}
-	file, remove, err := importer.Spool(name, content)
+	file, remove, err := importer.Spool(name, watched{content, func(n int) { u.size += int64(n) }})
 	if err != nil {
 		return err
 	}
-	file.Found = found
+	file.Found, file.Open = found, u.reporting(file.Open)
 	u.files, u.removers = append(u.files, file), append(u.removers, remove)
 	return nil
+}
+
+// reporting makes a file tell how far it has been read, counting each byte once however often it is opened.
+func (u *upload) reporting(open func() (io.ReadCloser, error)) func() (io.ReadCloser, error) {
+	var farthest atomic.Int64
+	return func() (io.ReadCloser, error) {
+		file, err := open()
+		spooled, ok := file.(seekable)
+		if !ok {
+			return file, err
+		}
+		var at int64
+		return struct {
+			watched
+			seekable
+		}{watched{file, func(n int) {
+			if at += int64(n); at > farthest.Load() {
+				u.progress(ReadingStage, int(u.read.Add(at-farthest.Swap(at))), int(u.size))
+			}
+		}}, spooled}, nil
+	}
+}
+
+// seekable is what a spooled file offers besides Read, and a zip needs.
+type seekable interface {
+	io.ReaderAt
+	io.Seeker
+	io.Closer
+}
+
+// watched tells the size of each read.
+type watched struct {
+	io.Reader
+	tell func(int)
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	w.tell(n)
+	return n, err
 }
 
 // receive reads a raw body, or the files and parameters of a form.

@@ -165,6 +165,15 @@ func TestCardsSayWhatTheirAssetsAre(t *testing.T) {
 	}
 }
 
+func TestCardsOfOneNameAlwaysShowTheirPlaces(t *testing.T) {
+	s, long := newSketch(), strings.Repeat("x", 40)
+	s.table("dw://" + long + "/orders")
+	s.table("dw://" + long + "/refunds")
+	s.table("dw://raw/orders")
+	expect(t, "full", s.picture(t, Options{}).list("hw-type", ""), "Table in "+long+"|Table|Table in raw")
+	expect(t, "compact", s.picture(t, Options{Compact: true}).list("hw-type", ""), "Table in "+long+"|Table in raw")
+}
+
 func TestFieldsAreRowsJoinedRowToRow(t *testing.T) {
 	s := newSketch()
 	from, to := s.fields("dw://a", "c10", "c2", "b"), s.fields("dw://b", "x")
@@ -175,7 +184,7 @@ func TestFieldsAreRowsJoinedRowToRow(t *testing.T) {
 	expect(t, "start", picture.list("hw-start", "data-asset"), "dw://a/c10")
 	// The head is 63 high and a row 23, so the third row's middle is at 121.
 	expect(t, "bands", picture.all("hw-card")[0].list("hw-band", "y"), "63|86|109")
-	expect(t, "line", picture.list("hw-line", "d"), "M141 121H192")
+	expect(t, "line", picture.list("hw-line", "d"), "M131 121H182")
 }
 
 func TestEachSortOfLinkLooksDifferent(t *testing.T) {

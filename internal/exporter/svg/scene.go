@@ -32,12 +32,12 @@ var (
 	fullMetrics = metrics{
 		spacing: layout.Spacing{Columns: 60, Boxes: 20, Lanes: 10, Loop: 48},
 		name:    font{13, 17, true}, detail: font{11, 14, false}, row: font{12, 15, false},
-		pad: 9, rowPad: 4, tile: 26, minWidth: 140, maxWidth: 250,
+		pad: 9, rowPad: 4, tile: 26, minWidth: 130, maxWidth: 320,
 	}
 	compactMetrics = metrics{
-		spacing: layout.Spacing{Columns: 48, Boxes: 10, Lanes: 6, Loop: 48},
+		spacing: layout.Spacing{Columns: 40, Boxes: 10, Lanes: 6, Loop: 40},
 		name:    font{12, 16, true}, detail: font{10, 13, false}, row: font{11, 14, false},
-		pad: 5, rowPad: 2, tile: 16, minWidth: 60, maxWidth: 250,
+		pad: 5, rowPad: 2, tile: 16, minWidth: 60, maxWidth: 320,
 	}
 )
 
@@ -59,6 +59,8 @@ type item struct {
 type card struct {
 	head *item
 	rows []*item
+	// hasNamesake says that only its place tells it from another card.
+	hasNamesake bool
 }
 
 func (c *card) isSeed() bool {
@@ -85,7 +87,13 @@ func arrange(ctx context.Context, d *trace.Diagram, known facts, o Options) (*sc
 		s.metrics = compactMetrics
 	}
 	items, cardOf := s.deal(known)
+	type label struct{ name, resource string }
+	namesakes := map[label]int{}
 	for _, c := range s.cards {
+		namesakes[label{c.head.Asset.Name, c.head.Asset.Resource}]++
+	}
+	for _, c := range s.cards {
+		c.hasNamesake = namesakes[label{c.head.Asset.Name, c.head.Asset.Resource}] > 1
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
@@ -160,10 +168,11 @@ func (s *scene) measure(c *card, known facts) layout.Box {
 
 	holder := c.head.Asset
 	c.head.text = []paragraph{s.name.wrap(cmp.Or(holder.Name, holder.ID), s.maxWidth, "hw-name", inkColour)}
+	if !s.Compact || c.hasNamesake {
+		c.head.text = append(c.head.text, s.detail.wrap(s.typeAndPlace(c), s.maxWidth, "hw-type", mutedColour))
+	}
 	if !s.Compact {
-		c.head.text = append(c.head.text,
-			s.detail.wrap(typeAndPlace(holder), s.maxWidth, "hw-type", mutedColour),
-			s.detail.wrap(holder.Resource, s.maxWidth, "hw-resource", mutedColour))
+		c.head.text = append(c.head.text, s.detail.wrap(holder.Resource, s.maxWidth, "hw-resource", mutedColour))
 	}
 	stack(c.head, s.headIndent(), s.pad)
 	for _, row := range c.rows {
@@ -183,8 +192,11 @@ const tileLeft = 11
 
 func (m metrics) headIndent() float64 { return tileLeft + m.tile + m.pad }
 
-// typeAndPlace tells apart assets of one name: "Table in shop.public".
-func typeAndPlace(asset *lineage.Node) string {
+// typeAndPlace gives "Table in shop.public". A long place is left to the
+// tooltip, unless it is needed to tell two cards apart.
+func (s *scene) typeAndPlace(c *card) string {
+	const shortPlace = 160
+	asset := c.head.Asset
 	text := asset.Type
 	if asset.Virtual {
 		text += " (virtual)"
@@ -194,7 +206,7 @@ func typeAndPlace(asset *lineage.Node) string {
 	if !ok {
 		place, ok = strings.CutSuffix(qualified, "."+lineage.DefaultName(asset.ID))
 	}
-	if ok && place != "" {
+	if ok && place != "" && (c.hasNamesake || s.detail.measure(place) <= shortPlace) {
 		text += " in " + place
 	}
 	return text

@@ -36,14 +36,22 @@ func assignColumns(boxes int, edges []Edge) []int {
 			column[box] = min(column[box], column[other]-1)
 		}
 	}
+	// held counts the boxes before a box that would not follow it to the right:
+	// all but the trees that feed nothing else.
+	held := make([]int, boxes)
 	for _, box := range order {
 		pullLeft(box)
+		if len(after[box]) > 0 && (held[box] > 0 || slices.Min(after[box]) != slices.Max(after[box])) {
+			for _, other := range after[box] {
+				held[other]++
+			}
+		}
 	}
 	// A box moves toward the side that has more of its edges. Ties move too,
 	// which lets a whole chain follow.
 	for range 2 {
 		for _, box := range slices.Backward(order) {
-			if len(after[box]) > 0 && len(after[box]) >= len(before[box]) {
+			if len(after[box]) > 0 && len(after[box]) >= held[box] {
 				pullRight(box)
 			}
 		}

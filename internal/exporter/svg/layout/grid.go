@@ -181,16 +181,18 @@ func (g *grid) place(boxes []Box) (size Point) {
 	return size
 }
 
-// gapBefore widens the gap where edges climb far, so that they stay apart.
+// gapBefore widens the gap where edges are many or climb far, so that they stay apart.
 func (g *grid) gapBefore(column []*cell) float64 {
-	const widthPerClimb, mostTimes = 0.09, 3
-	climb := 0.0
+	const widthPerClimb, widthPerCrowding, mostTimes = 0.09, 5, 3.5
+	climb, crowding := 0.0, 0
 	for _, c := range column {
+		crowding = max(crowding, len(c.ties[leftSide])-3)
 		for _, t := range c.ties[leftSide] {
 			climb = max(climb, math.Abs(t.other.y+t.there-c.y-t.here))
 		}
 	}
-	return math.Round(min(g.spacing.Columns+climb*widthPerClimb, g.spacing.Columns*mostTimes))
+	extra := max(climb*widthPerClimb, float64(crowding)*widthPerCrowding)
+	return math.Round(min(g.spacing.Columns+extra, g.spacing.Columns*mostTimes))
 }
 
 func (g *grid) route(edge int, lefts, rights []float64) []Point {

@@ -127,6 +127,14 @@ func TestAChainIsLevel(t *testing.T) {
 	}
 }
 
+func TestAShortBranchMovesUpToWhatItFeeds(t *testing.T) {
+	boxes := equalBoxes(7)
+	arrange(t, boxes, []Edge{join(0, 1), join(1, 2), join(2, 3), join(4, 6), join(5, 6), join(6, 3)})
+	if boxes[6].X != boxes[2].X || boxes[4].X != boxes[1].X {
+		t.Errorf("the boxes are %v", boxes)
+	}
+}
+
 func TestATreeHasNoCrossings(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var edges []Edge

@@ -47,7 +47,7 @@ function topBar(caller) {
     h("a", { class: "brand", href: freshHref({}), "aria-label": "Headwater" }, logo, h("span", {}, "Headwater")),
     searchBox(),
     h("div", { class: "actions" },
-      h("a", { class: "button quiet", href: "playground", target: "_blank", title: "Try the API in GraphiQL" }, "API"),
+      h("a", { class: "button quiet", href: "playground", target: "_blank", rel: "opener", title: "Try the API in GraphiQL" }, "API"),
       iconButton("theme", "Switch between light and dark", switchTheme),
       caller && h("span", { class: "caller muted" }, caller),
       caller && button("Sign out", signOut, { class: "quiet" })));
@@ -71,7 +71,9 @@ document.addEventListener("keydown", (event) => {
   const box = { "/": ".search input", f: ".find input" }[event.key];
   if (!box || isTyping(event)) return;
   event.preventDefault();
-  /** @type {HTMLElement | null} */ (document.querySelector(box))?.focus();
+  const input = /** @type {HTMLInputElement | null} */ (document.querySelector(box));
+  input?.focus();
+  input?.select();
 });
 
 restoreTheme();

@@ -15,6 +15,9 @@ import { failure, latest, loading, messageOf } from "./widgets.js";
 const SELECTION = `revision incompleteReasons totalNodes seed { id } nodes { asset { ${ASSET} dataset { ${ASSET} } } }
   exportUrl(format: SVG, picture: $picture)`;
 
+/** A frame of this width shows only three full cards abreast. */
+const NARROW = 720;
+
 // Secrets come in the fragment, which reaches no server log and no Referer header.
 const secrets = new URLSearchParams(location.hash.slice(1));
 const share = secrets.get("share");
@@ -35,7 +38,8 @@ async function readTrace(signal) {
     ? ["$secret: String!", "sharedTrace(secret: $secret)", { secret: share }]
     : ["$input: TraceInput!", "trace(input: $input)", { input: traceInput() }];
   const document = `query Embed(${declared}, $picture: PictureInput) { trace: ${field} { ${SELECTION} } }`;
-  return /** @type {{trace: Trace}} */ (await query(document, { ...variables, picture: { ...picture(), legend: true } }, signal)).trace;
+  const drawn = { ...picture(), legend: true, ...(!get("compact") && { compact: innerWidth < NARROW }) };
+  return /** @type {{trace: Trace}} */ (await query(document, { ...variables, picture: drawn }, signal)).trace;
 }
 
 /** @type {Map<string, Asset>} */

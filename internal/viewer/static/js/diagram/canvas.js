@@ -36,6 +36,8 @@ export class Canvas {
   #finder = finder(() => this.picture?.items.values() ?? [], ({ rect }) => this.#viewport.centreOn(rect), (item) => this.#focus(item));
   #legend = h("ul", { class: "legend plain hw-diagram", "aria-label": "Legend", hidden: true });
   #percent = h("span", { class: "percent muted" });
+  /** The asset under the first click of what may become a double click. */
+  #clicked = "";
   #printed = h("div", { class: "printed" });
   /** What the picture holds, in a few words. */
   status = h("span", { class: "status muted" });
@@ -46,10 +48,7 @@ export class Canvas {
     this.element = h("div", { class: handlers.expand ? "canvas expandable" : "canvas" },
       h("div", { class: "stage" }, this.#frame, this.#legend, this.#minimap.element), this.#controls(), this.#printed);
     this.#frame.addEventListener("click", (event) => this.#click(event));
-    this.#frame.addEventListener("dblclick", ({ target }) => {
-      const item = this.#itemAt(target);
-      if (item) handlers.open?.(item.id);
-    });
+    this.#frame.addEventListener("dblclick", () => this.#clicked && handlers.open?.(this.#clicked));
     this.#frame.addEventListener("keydown", (event) => !isTyping(event) && this.#key(event) && event.preventDefault());
     new ResizeObserver(() => this.#resized()).observe(this.#frame);
   }
@@ -108,8 +107,11 @@ export class Canvas {
 
   #resized() {
     if (!this.picture || this.#frame.clientWidth === 0) return;
-    if (this.#viewport.chosen) this.#paint();
-    else this.#viewport.open(this.picture.seed?.rect ?? this.picture.bounds);
+    const view = this.#viewport;
+    // A panel that opens for a selection must not make the picture jump away from it.
+    const steady = view.chosen || (!view.fitsLegibly && this.picture.root.classList.contains("hw-dimmed"));
+    if (steady) view.holdStill();
+    else view.open(this.picture.seed?.rect ?? this.picture.bounds);
     this.#keepPickedInSight();
   }
 
@@ -152,11 +154,12 @@ export class Canvas {
     // The second click of a double click may land elsewhere, once the first has opened a panel.
     if (!(target instanceof Element) || detail > 1) return;
     const { pickAsset, pickLink, expand, showMore } = this.handlers;
+    this.#clicked = "";
     const mark = target.closest("[data-mark]")?.getAttribute("data-mark");
     const link = target.closest("[data-source]");
     if (link instanceof SVGElement) (mark === "expand" && expand ? expand : pickLink)(linkOf(link));
     else if (mark?.startsWith("more-") && showMore) showMore(mark === "more-lineage" ? "lineage" : "impact");
-    else pickAsset(this.#itemAt(target)?.id ?? "");
+    else pickAsset((this.#clicked = this.#itemAt(target)?.id ?? ""));
   }
 
   /**

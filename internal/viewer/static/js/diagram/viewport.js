@@ -24,6 +24,8 @@ export class Viewport {
   scale = 1;
   /** Whether the reader has chosen the view, which a new picture or size then keeps. */
   chosen = false;
+  /** Where the frame's top left corner was when the view last changed. */
+  #corner = { x: 0, y: 0 };
 
   /**
    * @param {HTMLElement} frame
@@ -48,6 +50,10 @@ export class Viewport {
     return clamp(scale, 0.001, 1);
   }
 
+  get fitsLegibly() {
+    return this.#fitting >= LEGIBLE;
+  }
+
   /** @param {Rect} rect */
   shows({ x, y, width, height }) {
     const seen = this.visible;
@@ -62,7 +68,15 @@ export class Viewport {
     this.centre = { x: clamp(x, 0, this.bounds.width), y: clamp(y, 0, this.bounds.height) };
     this.scale = scale;
     this.chosen = true;
+    this.#corner = this.visible;
     this.onChange();
+  }
+
+  /** Keeps the picture where it was on the screen, after the frame has changed its size. */
+  holdStill() {
+    const { chosen } = this;
+    this.moveTo(middle({ ...this.visible, x: this.#corner.x, y: this.#corner.y }));
+    this.chosen = chosen;
   }
 
   fit() {
@@ -74,7 +88,7 @@ export class Viewport {
    * @param {Rect} seed
    */
   open(seed) {
-    if (this.#fitting >= LEGIBLE) {
+    if (this.fitsLegibly) {
       this.fit();
     } else {
       this.scale = OPENING;

@@ -3,7 +3,7 @@
 /** @import { Facet, Filter, SavedFilter, Variables } from "../types.js" */
 import { query } from "../api.js";
 import { button, checkbox, choice, fill, h, select } from "../dom.js";
-import { change, get, redraw } from "../state.js";
+import { change, get, parse, redraw } from "../state.js";
 import { FILTER, scope } from "../trace-input.js";
 import { badge, latest, messageOf, openDialog, region } from "../widgets.js";
 import { BUILT_IN, filterForm, withoutDefaults } from "./filter-form.js";
@@ -17,8 +17,8 @@ const SAVED = `query Saved { savedFilters { id name createdBy shared isDefault f
 const CATALOG = "query Offered { assetTypes { value count } resources { name type } configurations { name } }";
 const TYPES = "query Types($input: TraceInput!) { trace(input: $input) { assetTypes { value count } } }";
 
-/** @param {{filter: Filter, savedFilter: {id: string} | null}} [trace] the one on the screen, unless it failed */
-export function openFilters(trace) {
+/** @param {string} [inForce] the id of the saved filter that the trace on the screen used, which may be a default */
+export function openFilters(inForce) {
   const content = h("div", { class: "content" });
   const close = openDialog("Filter", "wide", content);
   region(content)("once", async () => {
@@ -29,7 +29,8 @@ export function openFilters(trace) {
     ]);
     const assetTypes = [...reached, ...catalog.assetTypes.map(({ value }) => ({ value, count: 0 }))];
     const editor = new Editor(saved, { ...catalog, assetTypes }, close);
-    editor.choose(trace?.savedFilter?.id, trace?.savedFilter ? undefined : trace?.filter);
+    if (get("filter")) editor.choose(undefined, { ...BUILT_IN, .../** @type {Partial<Filter>} */ (parse(get("filter"))) });
+    else editor.choose(get("savedFilter") || inForce);
     return editor.elements;
   });
 }

@@ -51,9 +51,9 @@ function contents({ resources, assetTypes }) {
     h("h1", {}, "Where did this come from, and what depends on it?"),
     h("p", { class: "muted" }, `Search or browse ${count(total, "asset")} in ${count(resources.length, "resource")}.`),
     h("div", { class: "resources" }, resources.map(({ name, type, updatedAt }) =>
-      h("a", { class: "card", href: freshHref({ resource: name }) },
+      h("a", { class: "card", href: freshHref({ resource: name }), title: `Updated ${moment(updatedAt)}` },
         h("strong", {}, name),
-        h("span", { class: "muted" }, [type, `updated ${moment(updatedAt)}`].filter(Boolean).join(" · "))))),
+        h("span", { class: "muted" }, type)))),
   ];
 }
 

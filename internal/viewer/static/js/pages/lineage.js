@@ -66,7 +66,7 @@ export function lineageTab(seed) {
       h("label", { class: "inline" }, "Control flow", control),
       ["DATASET", "PROCESS"].includes(seed.kind) && button([icon("fields"), "Fields"], () => openFields(seed)),
       button([icon("context"), "Context"], () => openContexts(seed)),
-      button([icon("filter"), filterName], () => openFilters(shown)),
+      button([icon("filter"), filterName], () => openFilters(shown?.savedFilter?.id)),
     ],
   });
 }

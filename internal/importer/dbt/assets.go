@@ -145,13 +145,7 @@ func present(pairs ...string) []lineage.Property {
 // owners takes an exposure's owner, the conventional meta.owner, and the owner of a model's group.
 func (p *project) owners(n *node) []lineage.Owner {
 	meta := n.meta()
-	stated := []any{n.Owner, meta["owner"], meta["owners"]}
-	for _, group := range sorted(p.manifest.Groups) {
-		if n.Group != "" && group.Name == n.Group {
-			stated = append(stated, group.Owner)
-		}
-	}
-	return appendNew(nil, ownersIn(stated)...)
+	return appendNew(nil, ownersIn([]any{n.Owner, meta["owner"], meta["owners"], p.groupOwners[n.Group]})...)
 }
 
 func ownersIn(value any) []lineage.Owner {

@@ -27,12 +27,14 @@ type project struct {
 	name, resource, database string
 
 	relations []*relation
+	byID      map[string]*relation
 	// disabled are the disabled nodes that others depend on.
 	disabled []*node
 	// ids gives the asset of each node that has one.
-	ids        map[string]string
-	dependsOn  map[*node][]string
-	containers map[string]bool
+	ids         map[string]string
+	dependsOn   map[*node][]string
+	containers  map[string]bool
+	groupOwners map[string]any
 }
 
 // relation is one table or view, with the nodes that stand for it.
@@ -46,6 +48,10 @@ func newProject(manifest *artifact, catalogs []*artifact, opts importer.Options,
 		manifest: manifest, catalogs: catalogs, sink: sink, at: lineage.Pos{File: manifest.file.Name},
 		name: projectName(manifest), resource: opts.Resource, database: opts.Database,
 		ids: map[string]string{}, dependsOn: map[*node][]string{}, containers: map[string]bool{},
+		byID: map[string]*relation{}, groupOwners: map[string]any{},
+	}
+	for _, group := range sorted(manifest.Groups) {
+		p.groupOwners[group.Name] = group.Owner
 	}
 	if p.resource == "" {
 		p.resource = cmp.Or(manifest.Metadata.AdapterType, "warehouse")
@@ -131,7 +137,6 @@ func (p *project) findRelations() {
 	}
 	slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Compare(rank(a), rank(b)) })
 
-	byID := map[string]*relation{}
 	for _, n := range nodes {
 		if n.tableName() == "" {
 			p.sink.Reject(p.at, fmt.Sprintf("the node %s has no name", n.UniqueID))
@@ -139,14 +144,14 @@ func (p *project) findRelations() {
 		}
 		id := lineage.ID(p.schemaID(n), n.tableName())
 		// An ephemeral model is never built, so it is not the table whose name it shares.
-		if n.ephemeral() && byID[id] != nil {
+		if n.ephemeral() && p.byID[id] != nil {
 			id = lineage.ID(p.schemaID(n), n.UniqueID)
 		}
-		if byID[id] == nil {
-			byID[id] = &relation{id: id}
-			p.relations = append(p.relations, byID[id])
+		if p.byID[id] == nil {
+			p.byID[id] = &relation{id: id}
+			p.relations = append(p.relations, p.byID[id])
 		}
-		byID[id].nodes = append(byID[id].nodes, n)
+		p.byID[id].nodes = append(p.byID[id].nodes, n)
 		p.ids[n.UniqueID] = id
 	}
 }
@@ -212,7 +217,7 @@ func (p *project) stateAbsent(child *node, parent string) string {
 		asset.ID, asset.Resource = lineage.ID(p.ownResource(), parent), p.ownResource()
 		p.warn("%s depends on %s, which the manifest lacks", child.UniqueID, parent)
 	}
-	if !slices.ContainsFunc(p.relations, func(r *relation) bool { return r.id == asset.ID }) {
+	if p.byID[asset.ID] == nil {
 		p.sink.Asset(p.at, asset)
 	}
 	p.ids[parent] = asset.ID

@@ -6,8 +6,8 @@ import (
 	"headwater/internal/lineage"
 )
 
-// plainReader reads the lines that make up most of a large file, several times
-// faster than a JSON decoder: an asset or a flow whose values are all strings
+// plainReader reads the lines that make up most of a large file, about twice as
+// fast as the JSON decoder: an asset or a flow whose values are all strings
 // without escapes. Any other line, and so every faulty one, it leaves to readLine.
 type plainReader struct {
 	rest []byte

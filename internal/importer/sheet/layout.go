@@ -52,6 +52,8 @@ const (
 
 var sideWords = map[field][]string{sourceSide: {"source", "src", "from"}, targetSide: {"target", "tgt", "to", "destination"}}
 
+var columnWords = []string{"column", "columnname", "field", "fieldname", "attribute"}
+
 // layout places each field in a header, at -1 if it is absent.
 type layout struct {
 	shape   shape
@@ -68,9 +70,11 @@ func layoutOf(h *table.Header) layout {
 		l.columns[f] = -1
 	}
 	switch {
-	case l.findPair(h, tableField, "table", "tablename", "dataset"):
+	case l.findPair(h, tableField, "table", "tablename", "dataset", "entity"):
 		l.shape = pairShape
-		l.findSides(h, columnField, "column", "columnname", "field", "fieldname")
+		l.findSides(h, columnField, columnWords...)
+	case l.findPair(h, columnField, columnWords...) && l.findPair(h, tableField, ""):
+		l.shape = pairShape
 	case l.findPair(h, nameField, "", "id", "asset"):
 		l.shape = nameShape
 		l.columns[levelField] = h.Index("level")

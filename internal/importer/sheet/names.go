@@ -81,12 +81,13 @@ func (r *reader) pairEnds(at lineage.Pos, p place, tableName, columns string) ([
 	if err != nil {
 		return nil, err
 	}
+	names := splitList(columns)
+	if unquoted(columns) != columns {
+		names = []string{columns}
+	}
 	var ends []*end
-	for _, name := range splitList(columns) {
-		if parts := splitDotted(name); len(parts) == 1 {
-			name = parts[0]
-		}
-		if name != "" {
+	for _, name := range names {
+		if name = unquoted(name); name != "" {
 			key := endKey{owner: owner.asTable, asColumn: lineage.ID(owner.asTable, name), resource: owner.resource, given: columnLevel}
 			ends = append(ends, r.endFor(key))
 		}
@@ -148,6 +149,14 @@ func splitDotted(name string) []string {
 		name = rest
 	}
 	return parts
+}
+
+// unquoted takes the quotes off a name that is one part.
+func unquoted(name string) string {
+	if parts := splitDotted(name); len(parts) == 1 {
+		return parts[0]
+	}
+	return name
 }
 
 // splitList splits at commas and line breaks, where \, is a comma in a name.

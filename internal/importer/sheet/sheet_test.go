@@ -56,6 +56,7 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 		"pipes":           with("|"),
 		"padding":         strings.ReplaceAll(pairs, ",m.", " ,\u00a0m."),
 		"other spelling":  "SRC_TABLE,SourceColumn,Target Table Name,target-field,Kind,Job,Transformation\n" + rows,
+		"bare tables":     "source,source column,target,target column,kind,process,expression\n" + rows,
 		"title":           "Sales mappings, v2\n,,,\n\n" + pairs,
 		"empty rows":      header + "\n\n,,,,,,\n" + rows + ",,,,,,\n  \n",
 		"empty columns":   "," + strings.ReplaceAll(pairs, "\n", ",,\n,"),
@@ -70,7 +71,7 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 func TestNames(t *testing.T) {
 	opts := importer.Options{Resource: "pg://host", Database: "d", Schema: "s"}
 	facts := read(t, opts, `source system,source schema,source table,source column,target table,target column,notes
-,,t,a/b,"x.""u.v""",[c d],
+,,t,a/b,"x.""u.v""","[c, d]",
 crm,o,acct,"a, b",e.f.g,c,
 ,,other://p/q,a,t,a.b,why
 `)
@@ -78,7 +79,7 @@ crm,o,acct,"a, b",e.f.g,c,
 		"crm://d/o/acct/a -> pg://host/e/f/g/c",
 		"crm://d/o/acct/b -> pg://host/e/f/g/c",
 		"other://p/q/a -> pg://host/d/s/t/a.b",
-		"pg://host/d/s/t/a%2Fb -> pg://host/d/x/u.v/c d",
+		"pg://host/d/s/t/a%2Fb -> pg://host/d/x/u.v/c, d",
 	})
 	it.Equal(t, it.Asset(t, facts, "pg://host/d/s/t").Resource, "pg://host")
 	it.Warned(t, facts, `f: line 1: passed over the column "notes"`)

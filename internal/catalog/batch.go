@@ -50,13 +50,12 @@ func (p *problems) refusal() error {
 // Batch is a lineage.Sink that checks facts and holds them, compactly, for one write.
 type Batch struct {
 	// ids numbers each id from 1, so that 0 can mean none.
-	ids      []batchID
-	numbers  map[string]int32
-	flows    []batchFlow
-	calls    table
-	texts    table
-	files    table
-	declared int
+	ids     []batchID
+	numbers map[string]int32
+	flows   []batchFlow
+	calls   table
+	texts   table
+	files   table
 
 	resources map[string]string
 	contexts  map[string]placed[lineage.Context]
@@ -126,8 +125,8 @@ func NewBatch() *Batch {
 	}
 }
 
-// Size counts the assets declared and the flows stated so far.
-func (b *Batch) Size() (assets, flows int) { return b.declared, len(b.flows) }
+// Empty reports whether the batch holds no fact.
+func (b *Batch) Empty() bool { return len(b.numbers)+len(b.resources)+len(b.stitches) == 0 }
 
 // Err is the error that the batch's bad rows would refuse an import with, or nil.
 func (b *Batch) Err() error { return b.rejected.refusal() }

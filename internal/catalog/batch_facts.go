@@ -39,7 +39,6 @@ func (b *Batch) Asset(at lineage.Pos, a lineage.Asset) {
 	d := declare(a)
 	entry := &b.ids[b.number(a.ID, at)]
 	if entry.declaration == nil {
-		b.declared++
 		entry.at = b.place(at)
 	} else {
 		// The batch encoded these bytes itself, so they decode.
@@ -134,6 +133,5 @@ func (b *Batch) withdraw(f fault) (lineage.Pos, bool) {
 		return b.pos(entry.at), false
 	}
 	entry.declaration, entry.parent = nil, 0
-	b.declared--
 	return b.pos(entry.at), true
 }

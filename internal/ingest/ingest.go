@@ -61,10 +61,14 @@ func (s *Service) Files(ctx context.Context, request Request, files []importer.F
 	if err != nil {
 		return nil, err
 	}
-	request.Limits, request.Columns = s.limits, reader.Columns
+	request.Limits, request.Columns, request.Kinds = s.limits, reader.Columns, reader.Kinds
 	batch := catalog.NewBatch()
 	read, err := importer.Read(ctx, formats, files, request.Options, batch)
 	if err != nil {
+		return nil, err
+	}
+	// Skipping every row would replace the source with nothing.
+	if err := batch.Err(); err != nil && batch.Empty() && len(events) == 0 {
 		return nil, err
 	}
 	if err := mayState(lineage.CallerOf(ctx), events); err != nil {

@@ -1,0 +1,116 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"headwater/internal/lineage"
+)
+
+// Description is what the sources say of an asset beyond its node.
+type Description struct {
+	lineage.Details
+	// StatedBy lists the sources that declare it or, if none does, that name it.
+	StatedBy []string
+}
+
+// Details describes some assets, in their order, in at most four reads.
+func (r *Reader) Details(ctx context.Context, nodes []*lineage.Node) ([]Description, error) {
+	var all, named []lineage.Key
+	for _, n := range nodes {
+		if all = append(all, n.Key); basis(n.Basis)&(isNamed|isRunThrough) != 0 {
+			named = append(named, n.Key)
+		}
+	}
+	p := newPages(r.View)
+	if _, err := p.loadClaims(ctx, all, declarations); err != nil {
+		return nil, err
+	}
+	if _, err := p.loadClaims(ctx, named, flows, references); err != nil {
+		return nil, err
+	}
+	descriptions := make([]Description, len(nodes))
+	for i, n := range nodes {
+		if r.Sees(n) {
+			descriptions[i] = p.describe(n)
+		}
+	}
+	return descriptions, p.damaged
+}
+
+func (p *pages) describe(n *lineage.Node) Description {
+	raws := p.raws(nil, n.Key)
+	d, _ := p.assetDeclaration(n.Key)
+	details, err := decodeDetails(d.details)
+	p.check(err)
+	families := claimFamilies[:1]
+	if basis(n.Basis)&(isNamed|isRunThrough) != 0 {
+		families = claimFamilies
+	}
+	var sources []string
+	for _, f := range families {
+		for _, raw := range raws {
+			for s := range p.payloads(f, raw) {
+				sources = appendNew(sources, s.source)
+			}
+		}
+	}
+	return Description{details, union(nil, sources)}
+}
+
+// Kinds gives the kind of the real asset at each id, or 0 where there is none.
+func (r *Reader) Kinds(ctx context.Context, ids []string) ([]lineage.Kind, error) {
+	nodes, err := r.Assets(ctx, ids)
+	kinds := make([]lineage.Kind, len(nodes))
+	for i, n := range nodes {
+		if n != nil && !n.Virtual {
+			kinds[i] = n.Kind
+		}
+	}
+	return kinds, err
+}
+
+// Columns names the real fields of a dataset, in the order of their "position"
+// property. It gives nil unless each has one: they may then be only some of its columns.
+func (r *Reader) Columns(ctx context.Context, datasetID string) ([]string, error) {
+	found, err := r.Assets(ctx, []string{datasetID})
+	if err != nil || found[0] == nil || found[0].Virtual {
+		return nil, err
+	}
+	children, err := r.Children(ctx, []lineage.Key{found[0].Key}, lineage.Field)
+	if err != nil {
+		return nil, err
+	}
+	var fields []*lineage.Node
+	for i := range children {
+		if !children[i].Virtual && r.Sees(&children[i]) {
+			fields = append(fields, &children[i])
+		}
+	}
+	descriptions, err := r.Details(ctx, fields)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	positions := map[string]int{}
+	for i, field := range fields {
+		names = append(names, field.Name)
+		if positions[field.Name] = position(descriptions[i].Properties); positions[field.Name] == 0 {
+			return nil, nil
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(positions[a], positions[b]), strings.Compare(a, b)) })
+	return names, nil
+}
+
+func position(properties []lineage.Property) int {
+	for _, p := range properties {
+		if n, err := strconv.Atoi(p.Value); p.Key == "position" && err == nil {
+			return n
+		}
+	}
+	return 0
+}

@@ -133,7 +133,8 @@ func TestADryRunReportsAndWritesNothing(t *testing.T) {
 func TestSeedsAsPeopleTypeThem(t *testing.T) {
 	c := open(t)
 	state(t, c, "s", column("db://shop/public/orders/total"), table("db://shop/public/orders"), table("db://shop/staging/orders"),
-		lineage.Asset{ID: "db://shop/public/dim_Käufer", Kind: lineage.Dataset, OtherNames: []string{"buyers"}}, column("db://shop/public/dim_Käufer/id"))
+		lineage.Asset{ID: "db://shop/public/dim_Käufer", Kind: lineage.Dataset, OtherNames: []string{"buyers"}}, column("db://shop/public/dim_Käufer/id"),
+		lineage.Asset{ID: "bi://board_pack", Kind: lineage.Dataset, Name: "Board pack"})
 	for typed, want := range map[string]string{
 		"PUBLIC.Orders.total":     "db://shop/public/orders/total",
 		` "public"."orders" `:     "db://shop/public/orders",
@@ -143,6 +144,8 @@ func TestSeedsAsPeopleTypeThem(t *testing.T) {
 		"buyers.id":               "db://shop/public/dim_Käufer/id",
 		"orders":                  "AMBIGUOUS [db://shop/public/orders db://shop/staging/orders]",
 		"public.ordrs":            "NOT_FOUND [db://shop/public/orders db://shop/staging/orders]",
+		"board pack":              "bi://board_pack",
+		"board_pack":              "bi://board_pack",
 		"zzz":                     "NOT_FOUND []",
 	} {
 		match := must(must(c.Read(ctx)).Resolve(ctx, []string{typed}))[0]

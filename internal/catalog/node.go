@@ -90,6 +90,10 @@ func names(n, parent *lineage.Node, d declaration) *lineage.Names {
 			found.Others = append(found.Others, name)
 		}
 	}
+	// People copy tails from ids, also where the asset has a nicer name.
+	if d.name != "" && lineage.Fold(d.name) != lineage.Fold(lineage.DefaultName(n.ID)) {
+		found.Others = append(found.Others, lineage.DefaultQualifiedName(n.ID, n.Resource))
+	}
 	switch {
 	case parent == nil:
 		found.Qualified = n.Name

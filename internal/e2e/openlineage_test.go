@@ -133,7 +133,7 @@ func TestBadEventsAreRefusedWhole(t *testing.T) {
 	for body, cause := range map[string]string{
 		``:                           "no event",
 		string(good[:40]):            "cut off",
-		"[" + string(good) + ",\n7]": "line 2",
+		"[" + string(good) + ",\n7]": `"line":2`,
 		`{"job": {"namespace": "n", "name": "j"}}`:                                                  "eventTime",
 		`{"eventTime": "yesterday", "job": {}}`:                                                     "yesterday",
 		`{"eventTime": "2026-01-01T00:00:00Z", "job": {"name": "j"}}`:                               "namespace",

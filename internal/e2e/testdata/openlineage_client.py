@@ -34,6 +34,6 @@ for event in [
     ev.RunEvent(eventType=ev.RunState.COMPLETE, eventTime="2026-03-01T02:05:00+01:00", run=run, job=job, outputs=[daily]),
     ev.JobEvent(eventTime="2026-03-01T03:00:00Z", job=ev.Job("etl", "board"),
                 inputs=[ev.InputDataset("wh", "shop.daily")], outputs=[ev.OutputDataset("wh", "shop.board")]),
-    ev.DatasetEvent(eventTime="2026-03-01T03:00:00Z", dataset=ev.StaticDataset("wh", "shop.board", board)),
+    ev.DatasetEvent(eventTime="2026-03-01T03:00:00Z", dataset=ev.StaticDataset("wh", "shop.board", facets=board)),
 ]:
     client.emit(event)

@@ -138,11 +138,13 @@ func TestStatementsPastALimitCostOnlyThemselves(t *testing.T) {
 		doubling += fmt.Sprintf(", q%d as (select *, * from q%d)", i+1, i)
 	}
 	for name, statement := range map[string]string{
-		"brackets": "select " + strings.Repeat("(", 100_000) + "1" + strings.Repeat(")", 100_000),
-		"prefixes": "select " + strings.Repeat("not ", 200_000) + "true",
-		"sums":     "select a" + strings.Repeat("+a", 30_000) + " from t",
-		"blocks":   "do $$ " + strings.Repeat("begin ", 100_000) + " $$",
-		"stars":    doubling + " select * from q40",
+		"brackets":     "select " + strings.Repeat("(", 100_000) + "1" + strings.Repeat(")", 100_000),
+		"prefixes":     "select " + strings.Repeat("not ", 200_000) + "true",
+		"sums":         "select a" + strings.Repeat("+a", 30_000) + " from t",
+		"blocks":       "do $$ " + strings.Repeat("begin ", 100_000) + " $$",
+		"backtracking": "select " + strings.Repeat("((select ", 40) + "1" + strings.Repeat(") + 1)", 40),
+		"substrings":   "select " + strings.Repeat("substring(", 40) + "'a'" + strings.Repeat(", 1)", 40),
+		"stars":        doubling + " select * from q40",
 	} {
 		t.Run(name, func(t *testing.T) {
 			im := read(t, tables+statement+"; create view v as select a from t")

@@ -4,7 +4,6 @@ package postgres
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -40,56 +39,6 @@ func blankOut(text string, ranges [][2]int) string {
 }
 
 const dynamicSQL = "dynamic SQL is not read: its text is known only when it runs"
-
-// shape measures a statement before the grammar sees it.
-type shape struct {
-	depth int
-	// chain counts the tokens since the last comma, at each depth.
-	chain []int
-	links int
-	fault string
-}
-
-func (s *shape) add(t token) {
-	s.links++
-	switch nesting := t.nesting(); {
-	case t.kind == unclosed:
-		s.fault = fmt.Sprintf("the quote or comment that starts %.20q is never closed, so nothing after it is read", t.text)
-	case nesting > 0:
-		s.depth++
-		s.chain = append(s.chain, s.links)
-	case nesting < 0:
-		s.depth--
-		if last := len(s.chain) - 1; last >= 0 {
-			s.links, s.chain = s.chain[last], s.chain[:last]
-		}
-	case t.is(","), t.is(";"):
-		s.links = 0
-		if last := len(s.chain) - 1; last >= 0 {
-			s.links = s.chain[last]
-		}
-	}
-	if len(s.chain) > MaxNesting {
-		s.chain = s.chain[:MaxNesting]
-		s.fault = fmt.Sprintf("the statement nests deeper than the limit of %d", MaxNesting)
-	} else if s.links > 5*maxChain {
-		s.fault = tooLong
-	}
-}
-
-var tooLong = fmt.Sprintf("the statement strings together more than the limit of %d operations", maxChain)
-
-func (s *shape) problem(text string) string {
-	switch {
-	case s.fault != "":
-		return s.fault
-	case len(text) > MaxStatementBytes:
-		return fmt.Sprintf("the statement is longer than the limit of %d MiB", MaxStatementBytes>>20)
-	case !utf8.ValidString(text) || strings.IndexByte(text, 0) >= 0:
-		return "the statement is not UTF-8 text"
-	}
-	return ""
-}
 
 // parse reads a piece of a routine's body as one statement.
 func parse(text string, line, bodies int) tree.Command {

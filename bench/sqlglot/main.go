@@ -1,0 +1,137 @@
+//go:build unix
+
+// Command sqlglot times Headwater's column lineage of a PostgreSQL dbt project beside
+// that of Python's sqlglot, and compares their answers.
+package main
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"headwater/internal/importer/sql/columns"
+	"headwater/internal/lineage"
+)
+
+//go:embed lineage.py
+var script string
+
+func main() {
+	python := flag.String("python", "python3", "a Python that has sqlglot")
+	project := flag.String("project", "../../shared/samples/dbt/ad_reporting", "a folder with manifest.json.gz and catalog.json.gz")
+	rounds := flag.Int("rounds", 7, "how often each side runs; the median counts")
+	verbose := flag.Bool("differences", false, "list the columns on which the two disagree")
+	flag.Parse()
+	if err := run(*python, *project, max(1, *rounds), *verbose); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(python, project string, rounds int, verbose bool) error {
+	models, err := readProject(project)
+	if err != nil {
+		return err
+	}
+	// Python has one thread, so Headwater gets one too.
+	runtime.GOMAXPROCS(1)
+	var facts lineage.Facts
+	var summary columns.Summary
+	var ours []float64
+	for range rounds {
+		facts = lineage.Facts{}
+		start := processorTime()
+		if summary, err = columns.Models(context.Background(), models, &facts); err != nil {
+			return err
+		}
+		ours = append(ours, (processorTime() - start).Seconds())
+	}
+	theirs, err := runSqlglot(python, models, rounds)
+	if err != nil {
+		return fmt.Errorf("sqlglot: %w", err)
+	}
+	fmt.Printf("%d of %d models analysed; processor time, median of %d rounds on one thread\n", summary.Analysed, summary.Compiled, rounds)
+	fmt.Printf("Headwater: %.1f ms\n", 1000*median(ours))
+	fmt.Printf("sqlglot %s: %.1f ms\n", theirs.Version, 1000*median(theirs.Seconds))
+	fmt.Printf("ratio: %.1f\n", median(theirs.Seconds)/median(ours))
+	compare(models, facts.Flows, theirs.Sources, verbose)
+	return nil
+}
+
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		log.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+type answer struct {
+	Version string
+	Seconds []float64
+	// Sources lists schema.table.column by model and column.
+	Sources map[string]map[string][]string
+}
+
+func runSqlglot(python string, models []columns.Model, rounds int) (answer, error) {
+	var a answer
+	input, err := json.Marshal(models)
+	if err != nil {
+		return a, err
+	}
+	cmd := exec.Command(python, "-c", script, strconv.Itoa(rounds))
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return a, err
+	}
+	return a, json.Unmarshal(output, &a)
+}
+
+// compare holds value flow and column control against sqlglot's sources. That has no row
+// control, and looks through ephemeral models.
+func compare(models []columns.Model, flows []lineage.Flow, theirs map[string]map[string][]string, verbose bool) {
+	ephemeral, into := map[string]bool{}, map[string][]string{}
+	for _, m := range models {
+		ephemeral[m.ID] = m.Ephemeral
+	}
+	for _, f := range flows {
+		into[f.Target] = append(into[f.Target], f.Source)
+	}
+	var sources func(column string) []string
+	sources = func(column string) (list []string) {
+		for _, source := range into[column] {
+			if table, _ := lineage.Split(source); ephemeral[table] {
+				list = append(list, sources(source)...)
+			} else {
+				list = append(list, lineage.DefaultQualifiedName(source, "db"))
+			}
+		}
+		return slices.Compact(slices.Sorted(slices.Values(list)))
+	}
+	same, all := 0, 0
+	for _, model := range slices.Sorted(maps.Keys(theirs)) {
+		for _, name := range slices.Sorted(maps.Keys(theirs[model])) {
+			all++
+			if ours := sources(lineage.ID(model, name)); slices.Equal(ours, theirs[model][name]) {
+				same++
+			} else if verbose {
+				fmt.Printf("%s/%s\n  Headwater: %v\n  sqlglot:   %v\n", model, name, ours, theirs[model][name])
+			}
+		}
+	}
+	fmt.Printf("the same sources for %d of %d columns\n", same, all)
+}

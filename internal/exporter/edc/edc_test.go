@@ -18,17 +18,17 @@ import (
 	"headwater/internal/store/embedded"
 )
 
-// build makes a catalog of lines "ID KIND [TRAIT]" and "SOURCE > TARGET [KEY VALUE]...".
+// build makes a catalog of lines "ID KIND [TRAIT]", "CONTEXT in PROCESS" and "SOURCE > TARGET [KEY VALUE]...".
 func build(t *testing.T, description string) *catalog.Catalog {
 	var file strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(description)) {
-		switch words := strings.Fields(line); {
-		case words[1] == ">":
+		switch words := strings.Fields(line); words[1] {
+		case ">":
 			fmt.Fprintf(&file, `{"flow":{"source":%q,"target":%q`, words[0], words[2])
 			for pair := range slices.Chunk(words[3:], 2) {
 				fmt.Fprintf(&file, ",%q:%q", pair[0], pair[1])
 			}
-		case words[1] == "in":
+		case "in":
 			fmt.Fprintf(&file, `{"context":{"id":%q,"process":%q`, words[0], words[2])
 		default:
 			fmt.Fprintf(&file, `{"asset":{"id":%q,"kind":%q,"traits":%q`, words[0], words[1], words[2:])

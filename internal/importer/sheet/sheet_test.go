@@ -232,3 +232,36 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) { it.Survives(t, sheet.Format{}, importer.Bytes("f", data)) })
 }
+
+const (
+	officeSchemas = "http://schemas.openxmlformats.org/"
+	inMain        = ` xmlns="` + officeSchemas + `spreadsheetml/2006/main"`
+	inRelations   = ` xmlns="` + officeSchemas + `package/2006/relationships"`
+
+	someTexts = `<sst` + inMain + `><si><t>source</t></si></sst>`
+	someCells = `<worksheet` + inMain + `><sheetData>
+<row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" t="inlineStr"><is><t>target</t></is></c></row>
+<row r="2"><c r="A2"><v>1</v></c><c r="B2" t="str"><f>LOWER("B")</f><v>b</v></c></row>
+<row r="3"><c r="A3"><v>2</v></c></row>
+</sheetData><mergeCells><mergeCell ref="B2:B3"/></mergeCells></worksheet>`
+)
+
+func workbookOf(cells, texts string) importer.File {
+	const relations = officeSchemas + "officeDocument/2006/relationships"
+	return it.Text("f", it.Zip(
+		"_rels/.rels", `<Relationships`+inRelations+`><Relationship Id="b" Target="xl/workbook.xml" Type="`+relations+`/officeDocument"/></Relationships>`,
+		"xl/workbook.xml", `<workbook`+inMain+` xmlns:r="`+relations+`"><sheets><sheet name="S" sheetId="1" r:id="s"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels", `<Relationships`+inRelations+`><Relationship Id="s" Target="worksheets/sheet1.xml"/></Relationships>`,
+		"xl/worksheets/sheet1.xml", cells, "xl/sharedStrings.xml", texts))
+}
+
+func TestWorkbookCells(t *testing.T) {
+	it.Equal(t, it.Flows(it.Read(t, sheet.Format{}, inDB, workbookOf(someCells, someTexts))), []string{"db://1 -> db://b", "db://2 -> db://b"})
+	it.Refused(t, sheet.Format{}, inDB, "f: the workbook is damaged", workbookOf(someCells[:strings.Index(someCells, `<row r="3"`)], someTexts))
+}
+
+// FuzzWorkbook changes the XML inside the zip, which its checksums keep FuzzRead from doing.
+func FuzzWorkbook(f *testing.F) {
+	f.Add(someCells, someTexts)
+	f.Fuzz(func(t *testing.T, cells, texts string) { it.Survives(t, sheet.Format{}, workbookOf(cells, texts)) })
+}

@@ -113,6 +113,7 @@ func BenchmarkTrace(b *testing.B) {
 	}
 }
 
+// BenchmarkImpactSet reaches 600,000 assets. Its bytes for each operation bound the heap that one needs.
 func BenchmarkImpactSet(b *testing.B) {
 	c := load(b, estate(lineage.Dataset, 30, 20_000, 2, false))
 	measure(b, c, func(tracer trace.Tracer) int { return must(tracer.ImpactSet(ctx, impactOf("seed"))).Len() })

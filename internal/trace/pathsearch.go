@@ -45,6 +45,9 @@ func (p *pathSearch) run(ctx context.Context, wanted int, limit int32) error {
 	starts := slices.Clone(p.starts)
 	p.sortByID(starts)
 	for p.length = 1; p.length != none && !p.done; p.length = p.nextLength {
+		if int(p.length) > p.limits.Links {
+			return p.tooManyLinks() // which also bounds the depth of the recursion
+		}
 		p.nextLength = none
 		for _, v := range starts {
 			if err := p.visit(ctx, stop{v, p.statesOf(nil, v, 0, 0), p.leastLeft[v]}); err != nil {

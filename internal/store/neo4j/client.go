@@ -136,7 +136,7 @@ func (c *client) attempt(ctx context.Context, q query, p params) ([]row, error) 
 	defer session.Close(ctx)
 	c.statements.Add(1)
 	// Neo4j's timeout is the later one, for the case that it does not hear us hang up.
-	result, err := session.Run(ctx, q.text, p, bolt.WithTxTimeout(max(time.Until(deadline), 0)+time.Second))
+	result, err := session.Run(ctx, q.text, wrapValues(p), bolt.WithTxTimeout(max(time.Until(deadline), 0)+time.Second))
 	if err != nil {
 		return nil, err
 	}

@@ -158,7 +158,7 @@ func (w *walk) hop(ctx context.Context, frontier []lineage.Key) error {
 // fetch runs one statement, notes its nodes, and gives its edges.
 func (w *walk) fetch(ctx context.Context, from []lineage.Key, depth, limit int) ([]lineage.Edge, error) {
 	w.params["from"], w.params["limit"] = numbers(from), limit
-	rows, err := w.read(ctx, walkQueries[walkShape{w.reach.Side, w.reach.Level, depth}], w.params)
+	rows, err := w.read(ctx, walkQueries()[walkShape{w.reach.Side, w.reach.Level, depth}], w.params)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}

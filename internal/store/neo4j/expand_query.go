@@ -2,6 +2,7 @@ package neo4j
 
 import (
 	"fmt"
+	"sync"
 
 	"headwater/internal/lineage"
 )
@@ -28,7 +29,8 @@ type walkShape struct {
 	depth int
 }
 
-var walkQueries = func() map[walkShape]query {
+// walkQueries is made on first use, so that a command on the embedded store does not pay for it.
+var walkQueries = sync.OnceValue(func() map[walkShape]query {
 	all := map[walkShape]query{}
 	for _, side := range []lineage.Side{lineage.Upstream, lineage.Downstream} {
 		for _, level := range []lineage.Level{lineage.TableLevel, lineage.ColumnLevel} {
@@ -39,7 +41,7 @@ var walkQueries = func() map[walkShape]query {
 		}
 	}
 	return all
-}()
+})
 
 func (s walkShape) arrow(variable, length string) string {
 	types := "TABLE_FLOW"

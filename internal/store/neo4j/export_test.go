@@ -4,6 +4,7 @@ import "context"
 
 // Queries gives the text of every statement by its name.
 func Queries() map[string]string {
+	walkQueries()
 	texts := map[string]string{}
 	for _, q := range queries {
 		texts[q.name] = q.text

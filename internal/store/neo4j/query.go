@@ -2,6 +2,7 @@ package neo4j
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 )
 
@@ -33,7 +34,7 @@ var queries []query
 // define makes a query. The slotted runtime runs the parts of a UNION in order,
 // which readers rely on. No plan depends on statistics, so none is made twice.
 func define(name string, mode mode, text string) query {
-	q := query{name, mode, "CYPHER runtime=slotted replan=skip " + text}
+	q := query{name, mode, "CYPHER runtime=slotted replan=skip " + wrapNames(text)}
 	queries = append(queries, q)
 	return q
 }
@@ -42,6 +43,33 @@ type (
 	params = map[string]any
 	row    = []any
 )
+
+// Neo4j plans a statement anew for each mix of its parameters' types and rough
+// lengths, but does not look into a map. So parameters travel in the map $in,
+// except for those that never vary so and that a walk reads for every edge.
+var (
+	unwrapped     = []string{"rev", "limit", "verdicts"}
+	parameterName = regexp.MustCompile(`\$\w+`)
+)
+
+func wrapNames(text string) string {
+	return parameterName.ReplaceAllStringFunc(text, func(name string) string {
+		if slices.Contains(unwrapped, name[1:]) {
+			return name
+		}
+		return "$in." + name[1:]
+	})
+}
+
+func wrapValues(p params) params {
+	sent := params{"in": p}
+	for _, name := range unwrapped {
+		if value, ok := p[name]; ok {
+			sent[name] = value
+		}
+	}
+	return sent
+}
 
 // seek matches the node with a label whose property has a value, by its index
 // even while the label is so rare that the planner would rather scan it.

@@ -51,7 +51,7 @@ var indexes = []index{
 var (
 	formatQuery  = query{"format", readLeader, `MATCH (h:HwHead) RETURN [h.format] AS row`}
 	indexesQuery = query{"indexes", readLeader, `SHOW INDEXES YIELD name, state RETURN [name, state] AS row`}
-	awaitQuery   = query{"await", readLeader, `CALL db.awaitIndex($name, 300)`}
+	awaitQuery   = query{"await", readLeader, `CALL db.awaitIndex($in.name, 300)`}
 )
 
 var initialiseQuery = define("initialise", writeRepeatable, `

@@ -88,11 +88,23 @@ func (s *server) start(binary string, storeFlags ...string) (stop func() error, 
 	s.client = &http.Client{Transport: &http.Transport{DisableCompression: true, MaxIdleConnsPerHost: 16, ReadBufferSize: 64 << 10}}
 	cmd := exec.Command(binary, append([]string{"serve", "--listen", address, "--pprof", pprof, "--log-level", "error"}, storeFlags...)...)
 	// The caller's own HEADWATER_ variables must not point it at another catalog.
-	cmd.Env, cmd.Stderr = []string{"TMPDIR=" + os.TempDir()}, os.Stderr
+	cmd.Env, cmd.Stderr = []string{"TMPDIR=" + os.TempDir()}, complaints{}
 	began := time.Now()
 	stop, err = launch(s.ctx, cmd, syscall.SIGTERM, func() error { return s.send(s.url+"/readyz", nil, io.Discard) })
 	s.ready = time.Since(began)
 	return stop, err
+}
+
+// complaints passes on a server's log, but for its greeting.
+type complaints struct{}
+
+func (complaints) Write(p []byte) (int, error) {
+	for line := range bytes.Lines(p) {
+		if !bytes.Contains(line, []byte("is listening on")) {
+			_, _ = os.Stderr.Write(line)
+		}
+	}
+	return len(p), nil
 }
 
 // send posts a body or, with none, gets. It copies out the whole reply.

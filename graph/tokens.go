@@ -23,6 +23,8 @@ func (c *caller) Name() string { return c.own.Name }
 
 func (c *caller) Role() model.Role { return model.Role(c.own.Role.String()) }
 
+func (c *caller) Resources() []string { return c.own.Resources }
+
 func (c *caller) DefaultFilter(ctx context.Context) (*model.SavedFilter, error) {
 	return savedFilterOrError(c.api.views.OwnDefault(ctx))
 }

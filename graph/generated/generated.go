@@ -334,7 +334,7 @@ type Query {
   "What the stitches joined, and what is still not joined."
   stitchReport: StitchReport!
 
-  "The names under which facts have been imported, by name."
+  "The names under which facts have been imported, but for those that touch a resource the caller may not view."
   importSources: [ImportSource!]!
   "The newest revision."
   revision: Revision!
@@ -376,7 +376,7 @@ type Mutation {
   deleteImportSource("The import source's name." name: String!): ImportReport!
   "Joins what lies under an alias to what lies under a target, with no new import. For editors."
   addStitch("The stitch." input: StitchInput!): ImportReport!
-  "Undoes addStitch. For editors."
+  "Ends an alias's stitches. An imported one comes back when it is imported again. For editors."
   removeStitch("The stitch's alias." alias: ID!): ImportReport!
 
   "Saves a filter as the caller's own."
@@ -746,7 +746,7 @@ type Property {
 
 "Something doubtful in a request that was answered all the same."
 type Warning {
-  "Its kind, for programs."
+  "UNKNOWN_TYPE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_TYPE or LEVEL_HIDES_TYPE; more may be added."
   code: String!
   "What is doubtful, for people."
   message: String!
@@ -1050,7 +1050,7 @@ type ExpandedPath {
   target: ID!
 }
 
-"Slider positions: every hop up to a depth of 10, else about ten even steps, ending at the depth."
+"Slider positions from 0: every hop up to a depth of 10, else about ten even steps, ending at the depth."
 type SliderStops {
   "The positions upstream."
   lineage: [Int!]!
@@ -1144,7 +1144,7 @@ type Path {
 
 "The flows inside a container."
 type Overview {
-  "The assets shown."
+  "The ends of those flows."
   assets: [Asset!]!
   "The links between them."
   links: [Link!]!
@@ -1184,11 +1184,11 @@ type TransformationLogic {
 type Mapping {
   "The outermost process. Null for flows that name none."
   process: Asset
-  "The data assets that it reads."
+  "What it reads: data assets, or steps of a process that calls it."
   sources: [Asset!]!
   "What lies between its sources and its targets."
   steps: [Asset!]!
-  "The data assets that it writes."
+  "What it writes: data assets, or steps of a process that calls it."
   targets: [Asset!]!
   "The links between all of those."
   links: [Link!]!
@@ -1474,11 +1474,11 @@ type ImportReport {
   assetsChanged: Int!
   "How many assets are gone."
   assetsRemoved: Int!
-  "How many flows are new."
+  "How many flows its source newly states."
   flowsAdded: Int!
-  "How many flows are gone."
+  "How many flows its source no longer states."
   flowsRemoved: Int!
-  "How many of the assets that it names are declared by nothing."
+  "How many virtual assets the catalog then holds."
   virtualAssets: Int!
   "The first of the changes."
   changes("The most to list." first: Int! = 1000): [Change!]!
@@ -1589,7 +1589,7 @@ type Revision {
   id: ID!
   "When it was made; the start of 1970 for the empty catalog."
   time: Time!
-  "The import source that was written."
+  "The import source that was written. Null for a caller who may not view every resource."
   importSource: String
   "The name of the caller who wrote it."
   author: String
@@ -1639,6 +1639,8 @@ type Caller {
   name: String!
   "What they may do."
   role: Role!
+  "The only resources that they may view; null for all."
+  resources: [String!]
   "Their default view, if they have set one."
   defaultFilter: SavedFilter
 }
@@ -1776,6 +1778,8 @@ func (ec *executionContext) childFields_Caller(ctx context.Context, field graphq
 		return ec.fieldContext_Caller_name(ctx, field)
 	case "role":
 		return ec.fieldContext_Caller_role(ctx, field)
+	case "resources":
+		return ec.fieldContext_Caller_resources(ctx, field)
 	case "defaultFilter":
 		return ec.fieldContext_Caller_defaultFilter(ctx, field)
 	}
@@ -4893,6 +4897,29 @@ func (ec *executionContext) _Caller_role(ctx context.Context, field graphql.Coll
 }
 func (ec *executionContext) fieldContext_Caller_role(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Caller", field, true, false, "Role")
+}
+
+func (ec *executionContext) _Caller_resources(ctx context.Context, field graphql.CollectedField, obj model.Caller) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Caller_resources(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Resources(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalOString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Caller_resources(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Caller", field, true, false, "String")
 }
 
 func (ec *executionContext) _Caller_defaultFilter(ctx context.Context, field graphql.CollectedField, obj model.Caller) (ret graphql.Marshaler) {
@@ -15018,6 +15045,11 @@ func (ec *executionContext) _Caller(ctx context.Context, sel ast.SelectionSet, o
 		case "role":
 			out.Values[i] = ec._Caller_role(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "resources":
+			out.Values[i] = ec._Caller_resources(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "defaultFilter":

@@ -311,11 +311,11 @@ type LinkRef struct {
 type Mapping struct {
 	// The outermost process. Null for flows that name none.
 	Process Asset `json:"process,omitempty"`
-	// The data assets that it reads.
+	// What it reads: data assets, or steps of a process that calls it.
 	Sources []Asset `json:"sources"`
 	// What lies between its sources and its targets.
 	Steps []Asset `json:"steps"`
-	// The data assets that it writes.
+	// What it writes: data assets, or steps of a process that calls it.
 	Targets []Asset `json:"targets"`
 	// The links between all of those.
 	Links []Link `json:"links"`
@@ -447,7 +447,7 @@ type Revision struct {
 	ID string `json:"id"`
 	// When it was made; the start of 1970 for the empty catalog.
 	Time time.Time `json:"time"`
-	// The import source that was written.
+	// The import source that was written. Null for a caller who may not view every resource.
 	ImportSource *string `json:"importSource,omitempty"`
 	// The name of the caller who wrote it.
 	Author *string `json:"author,omitempty"`
@@ -477,7 +477,7 @@ type SavedFilter struct {
 	Filter *Filter `json:"filter"`
 }
 
-// Slider positions: every hop up to a depth of 10, else about ten even steps, ending at the depth.
+// Slider positions from 0: every hop up to a depth of 10, else about ten even steps, ending at the depth.
 type SliderStops struct {
 	// The positions upstream.
 	Lineage []int `json:"lineage"`
@@ -657,7 +657,7 @@ type UnresolvedConnection struct {
 
 // Something doubtful in a request that was answered all the same.
 type Warning struct {
-	// Its kind, for programs.
+	// UNKNOWN_TYPE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_TYPE or LEVEL_HIDES_TYPE; more may be added.
 	Code string `json:"code"`
 	// What is doubtful, for people.
 	Message string `json:"message"`

@@ -168,6 +168,7 @@ type Unresolved interface {
 type Caller interface {
 	Name() string
 	Role() Role
+	Resources() []string
 	DefaultFilter(ctx context.Context) (*SavedFilter, error)
 }
 

@@ -300,6 +300,8 @@ func TestHiddenAssetsAreBridgedAndLookUnknown(t *testing.T) {
 		admin.agree("the errors for what is hidden, against those for what is gone", hidden, ask())
 
 		none := admin.withToken(admin.pluckOne("createToken.secret", `mutation { createToken(name: "none", role: VIEWER, resources: []) { secret } }`, nil))
-		none.answers(`{ resources { name } assets(includeVirtual: true) { totalCount } }`, nil, `{"resources": [], "assets": {"totalCount": 0}}`)
+		none.answers(`{ me { resources } resources { name } assets(includeVirtual: true) { totalCount } }`, nil,
+			`{"me": {"resources": []}, "resources": [], "assets": {"totalCount": 0}}`)
+		admin.answers(`{ me { role resources } }`, nil, `{"me": {"role": "ADMIN", "resources": null}}`)
 	}, withSignIn())
 }

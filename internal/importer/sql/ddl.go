@@ -27,6 +27,10 @@ func (r *runner) define(command tree.Command) {
 		r.defineTrigger(c)
 	case *tree.DropTrigger:
 		r.dropTrigger(r.tables[r.place.qualify(c.Table)], c.Name)
+	case *tree.Routine:
+		if len(r.frames) > 0 {
+			r.doubt(0, fmt.Sprintf("%s is defined inside a block or routine, and is not read", c.Name))
+		}
 	case *tree.SearchPath:
 		r.place.path = r.searchPath(c.Schemas)
 	}

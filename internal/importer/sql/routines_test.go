@@ -66,6 +66,7 @@ func TestRoutines(t *testing.T) {
 		{"a fault in a body", procedure("begin\n update w set;\n update w set x = a from t; end"), `w.x < t.a`, []string{"line 2: not read as PostgreSQL"}},
 		{"another language", `create function f(int) returns int language plpython3u as 'return 1'; create view v as select f(a) as x from t`,
 			`v.x < t.a`, []string{"the language plpython3u is not read"}},
+		{"a routine defined in a block", `do $x$ begin ` + double + ` end $x$`, ``, []string{"f is defined inside a block"}},
 		{"an unknown procedure", `call gone(1)`, ``, []string{"nothing defines the procedure gone"}},
 		{"overloads", double + `create function f(n text) returns int language sql as 'select d from u'; create view v as select f(a) as x from t`,
 			`v.x < t.a u.d`, []string{"2 routines named f fit"}},

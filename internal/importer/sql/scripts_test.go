@@ -65,6 +65,15 @@ create view four as select a from t;`)
 	}
 }
 
+func TestScriptsAsPeopleSaveThem(t *testing.T) {
+	const view = "create view v as select a from t;"
+	runCases(t, []scriptCase{
+		{"spaces and CRLF after rows", "copy t from stdin; \r\n1\r\n\\.  \r\n" + view, `v.a < t.a`, nil},
+		{"rows with no end", "\ncopy t from stdin;\n1\n" + view, ``, []string{"line 2: the rows of this COPY have no closing"}},
+		{"a no-break space", "create\u00a0view v as select a from t", ``, []string{"no-break space"}},
+	})
+}
+
 func TestOrderOfFiles(t *testing.T) {
 	files := [][]string{
 		{"a_views.sql", `create view v as select * from n; create table base (k int); create view z as select f(k) as k from base`},

@@ -162,6 +162,9 @@ func (a *analyser) functions(f *tree.Functions, s *scope) namedRange {
 		position := As(lineage.ColumnControl, &Logic{OpWindow, "WITH ORDINALITY"}, entry.counted)
 		entry.Columns = append(entry.Columns, Output{Name: "ordinality", Sources: position})
 	}
+	if len(f.Calls) == 1 && f.Calls[0].Name == "unnest" {
+		entry.fields = entry.counted
+	}
 	entry.Result = entry.Renamed(f.Alias.Columns)
 	return entry
 }

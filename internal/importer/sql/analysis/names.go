@@ -83,6 +83,8 @@ func (a *analyser) member(r *Result, name string) []Dependency {
 		return Blur(sources)
 	case slices.Contains(systemColumns, name):
 		return r.counted
+	case r.fields != nil:
+		return r.fields
 	case !r.Open():
 		all := Blur(also(r.All(), r.counted))
 		a.doubt("there is no column %s in what the query reads of %s", name, Names(all))
@@ -107,7 +109,7 @@ func (a *analyser) unqualified(name string, from *scope) []Dependency {
 			return sources
 		case count == 1:
 			unlisted := open.visible.Unlisted()
-			a.doubt("the column %s is ambiguous: it is in %s, unless it is in %s, whose columns are unknown", name, Names(sources), Names(unlisted))
+			a.doubt("the column %s is ambiguous: it is the outer query's, unless it is in %s, whose columns are unknown", name, Names(unlisted))
 			return also(sources, unlisted)
 		case open == nil && s.visible.Open():
 			open = s

@@ -37,6 +37,8 @@ type Result struct {
 	gaps []gap
 	// counted is what count(*) over it reads.
 	counted []Dependency
+	// fields is what a column of any other name comes from, where its one column may be a composite value.
+	fields []Dependency
 }
 
 // gap is a run of unlisted columns, which would come before Columns[at].

@@ -62,7 +62,11 @@ func (a *analyser) write(q *tree.Write, s *scope) *Result {
 		a.Write(w)
 	}
 	// What is returned is read from the table, as stored.
-	s.ranges = append(s.ranges, namedRange{name: "old", Result: target.Result}, namedRange{name: "new", Result: target.Result})
+	for _, name := range append([]string{"old", "new"}, q.Versions...) {
+		if v, _ := a.findVariable([]string{name}); v == nil {
+			s.ranges = append(s.ranges, namedRange{name: name, Result: target.Result})
+		}
+	}
 	result := a.outputs(q.Returning, s)
 	result.Rows, result.counted = slices.Clone(w.Rows), s.visible.counted
 	return result

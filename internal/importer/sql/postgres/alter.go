@@ -16,7 +16,7 @@ func isRoutine(t ast.ObjectType) bool {
 }
 
 func (c *converter) alter(n *ast.AlterTableStmt) tree.Command {
-	if !isRelation(n.Objtype) {
+	if !isRelation(n.Objtype) && n.Objtype != ast.ObjectType_OBJECT_TYPE {
 		return nil
 	}
 	alter := &tree.Alter{Table: tableName(n.Relation)}
@@ -27,6 +27,8 @@ func (c *converter) alter(n *ast.AlterTableStmt) tree.Command {
 		switch cmd.GetSubtype() {
 		case ast.AlterTableType_AT_AddColumn:
 			alter.Add = append(alter.Add, c.elements([]*ast.Node{cmd.Def})...)
+		case ast.AlterTableType_AT_SetExpression:
+			alter.Add = append(alter.Add, tree.Element{Name: cmd.Name, Generated: c.clause(cmd.Def)})
 		case ast.AlterTableType_AT_DropColumn:
 			alter.Drop = append(alter.Drop, cmd.Name)
 		case ast.AlterTableType_AT_AttachPartition:

@@ -4,6 +4,7 @@ package postgres
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -97,7 +98,11 @@ func (c *converter) syntaxError(err error) *tree.Unread {
 			offset += size
 		}
 	}
-	return &tree.Unread{Line: c.lineOf(offset), Reason: fmt.Sprintf("not read as PostgreSQL: %.200s", err)}
+	reason := fmt.Sprintf("not read as PostgreSQL: %.200s", err)
+	if strings.ContainsRune(c.text, '\u00a0') {
+		reason += "; the statement holds a no-break space, which PostgreSQL takes for a letter"
+	}
+	return &tree.Unread{Line: c.lineOf(offset), Reason: reason}
 }
 
 // enter guards a step of recursion; leave ends one that was allowed.

@@ -78,20 +78,27 @@ type splitter struct {
 	bodies int
 	// more says that the text goes on, and data that rows for COPY come next.
 	more, data bool
+	// lastLine is where the last statement began.
+	lastLine int
 }
 
 // each yields the statements that end within the text, and reports whether yield wanted all of them.
 func (s *splitter) each(yield func(tree.Statement) bool) bool {
 	for {
 		for s.data && s.at < len(s.text) {
-			s.data = strings.TrimSuffix(s.skipLine(), "\r") != endOfData
+			s.data = strings.TrimRight(s.skipLine(), " \t\r") != endOfData
+		}
+		if s.data && !s.more {
+			reason := `the rows of this COPY have no closing \., so all that follows is taken for rows`
+			return yield(tree.Statement{Line: s.lastLine, Command: &tree.Unread{Line: s.lastLine, Reason: reason}})
 		}
 		before := s.at
 		first := s.next()
 		statement := tree.Statement{Line: s.lines.lineOf(first.start)}
-		switch {
-		case first.kind == endOfText:
+		if first.kind == endOfText {
 			return true
+		}
+		switch s.lastLine = statement.Line; {
 		case first.is(";"):
 			continue
 		case first.is(`\`):

@@ -28,30 +28,27 @@ func (c *converter) insert(n *ast.InsertStmt) *tree.Write {
 		action.Keys = append(action.Keys, c.clauses(conflict.Infer.GetWhereClause())...)
 		w.Actions = append(w.Actions, action)
 	}
-	w.Returning = c.outputs(n.ReturningClause.GetExprs())
-	return w
+	return c.returning(w, n.ReturningClause)
 }
 
 func (c *converter) update(n *ast.UpdateStmt) *tree.Write {
-	return &tree.Write{
-		Verb:      tree.Update,
-		Target:    c.table(n.Relation),
-		Actions:   []tree.Action{{Verb: tree.Update, Set: c.assignments(n.TargetList)}},
-		From:      c.sources(n.FromClause...),
-		Where:     c.clause(n.WhereClause),
-		Returning: c.outputs(n.ReturningClause.GetExprs()),
-	}
+	return c.returning(&tree.Write{
+		Verb:    tree.Update,
+		Target:  c.table(n.Relation),
+		Actions: []tree.Action{{Verb: tree.Update, Set: c.assignments(n.TargetList)}},
+		From:    c.sources(n.FromClause...),
+		Where:   c.clause(n.WhereClause),
+	}, n.ReturningClause)
 }
 
 func (c *converter) delete(n *ast.DeleteStmt) *tree.Write {
-	return &tree.Write{
-		Verb:      tree.Delete,
-		Target:    c.table(n.Relation),
-		Actions:   []tree.Action{{Verb: tree.Delete}},
-		From:      c.sources(n.UsingClause...),
-		Where:     c.clause(n.WhereClause),
-		Returning: c.outputs(n.ReturningClause.GetExprs()),
-	}
+	return c.returning(&tree.Write{
+		Verb:    tree.Delete,
+		Target:  c.table(n.Relation),
+		Actions: []tree.Action{{Verb: tree.Delete}},
+		From:    c.sources(n.UsingClause...),
+		Where:   c.clause(n.WhereClause),
+	}, n.ReturningClause)
 }
 
 func (c *converter) merge(n *ast.MergeStmt) *tree.Write {
@@ -70,7 +67,14 @@ func (c *converter) merge(n *ast.MergeStmt) *tree.Write {
 		}
 		w.Actions = append(w.Actions, action)
 	}
-	w.Returning = c.outputs(n.ReturningClause.GetExprs())
+	return c.returning(w, n.ReturningClause)
+}
+
+func (c *converter) returning(w *tree.Write, n *ast.ReturningClause) *tree.Write {
+	w.Returning = c.outputs(n.GetExprs())
+	for _, option := range n.GetOptions() {
+		w.Versions = append(w.Versions, option.GetReturningOption().GetValue())
+	}
 	return w
 }
 

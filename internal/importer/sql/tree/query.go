@@ -143,6 +143,8 @@ type (
 		Where     Clause
 		Actions   []Action
 		Returning []Output
+		// Versions are names, besides old and new, for the row in Returning.
+		Versions []string
 	}
 )
 

@@ -88,7 +88,7 @@ func (a *app) readSeeds(ctx context.Context, args []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\uFEFF")) {
+	for line := range strings.Lines(strings.ReplaceAll(asText(text), "\r", "\n")) {
 		if line = strings.TrimSpace(line); line != "" {
 			seeds = append(seeds, line)
 		}

@@ -47,6 +47,31 @@ func (in *inputFlags) number(flag, field, usage string) {
 	in.tie(flag, field, func() any { return *to })
 }
 
+// hops is a number, or none for the null that lifts a saved filter's limit.
+func (in *inputFlags) hops(flag, field, usage string) {
+	number, to := count(new(int), 0), new(any)
+	in.flags.Var(value[any]{to, "N|none", func(text string) (any, error) {
+		if strings.EqualFold(text, "none") {
+			return nil, nil
+		}
+		return number.parse(text)
+	}, func(any) string { return "" }}, flag, usage)
+	in.tie(flag, field, func() any { return *to })
+}
+
+// links is a flag that names one link each time that it is given.
+func (in *inputFlags) links(flag, field, usage string) {
+	to := new([]object)
+	in.flags.Var(value[[]object]{to, "SOURCE,TARGET", func(text string) ([]object, error) {
+		ends, err := names(new([]string)).parse(text)
+		if err != nil || len(ends) != 2 {
+			return nil, errors.New("give two ids with a comma between them")
+		}
+		return append(*to, object{"source": ends[0], "target": ends[1]}), nil
+	}, func([]object) string { return "" }}, flag, usage)
+	in.tie(flag, field, func() any { return *to })
+}
+
 // synonyms are other words for an enum's values.
 var synonyms = map[string]string{"upstream": "lineage", "downstream": "impact"}
 
@@ -84,7 +109,7 @@ func newScope(flags *pflag.FlagSet, direction, controlFlow string) *scope {
 	s := &scope{inputFlags{flags: flags}, inputFlags{flags: flags}}
 	s.enum("direction", "direction", "upstream, downstream or both ways (default "+direction+")", "lineage", "impact", "both")
 	s.enum("control-flow", "controlFlow", "how far to follow filters, joins and conditions (default "+controlFlow+")", "none", "limited", "complete")
-	s.number("max-hops", "maxHops", "stop after this many shown assets (default: no limit)")
+	s.hops("max-hops", "maxHops", "stop after this many shown assets (default: no limit)")
 	s.text("context", "context", "trace within the execution or run with this `ID`")
 	s.text("configuration", "configuration", "stay within the resources of the configuration with this `NAME`")
 	s.text("at-revision", "atRevision", "read the catalog as it was at this `REVISION`")

@@ -12,6 +12,11 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"headwater/internal/auth"
+	"headwater/internal/lineage"
 )
 
 // heldImport starts an import, and returns once the server is reading its body.
@@ -109,5 +114,39 @@ func TestTLS(t *testing.T) {
 	}
 	if out, exit := run(t, "ready", "--server", url); exit != exitFailed || !strings.Contains(out, "certificate") {
 		t.Errorf("an unknown certificate gave %d %s", exit, out)
+	}
+}
+
+func TestSecretFilesAsEditorsSaveThem(t *testing.T) {
+	const secret = "a-token-of-some-length"
+	dir := t.TempDir()
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(secret + "\r\n")
+	for name, content := range map[string]string{"plain": secret, "bom": "\uFEFF" + secret + "\r\n\r\n", "utf16": utf16} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	url, stop, err := startServer("--data", t.TempDir(), "--admin-token-file", filepath.Join(dir, "plain"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stop()
+	for _, name := range []string{"bom", "utf16"} {
+		if out, _ := run(t, "token", "list", "--server", url, "--token-file", filepath.Join(dir, name)); !strings.Contains(out, "bootstrap  admin") {
+			t.Errorf("%s: %s", name, out)
+		}
+	}
+}
+
+func TestOIDCRolePairs(t *testing.T) {
+	o := serveOptions{oidc: auth.OIDC{Issuer: "https://login.example"}, oidcRoles: []string{"cn=data-eng=Editor"}, oidcDefaultRole: "viewer"}
+	if config, err := o.oidcConfig(); err != nil || config.Roles["cn=data-eng"] != lineage.Editor || config.DefaultRole != lineage.Viewer {
+		t.Errorf("got %+v (%v)", config, err)
+	}
+	for _, pair := range []string{"admin", "=admin", "ops=", "ops=root"} {
+		o.oidcRoles = []string{pair}
+		if _, err := o.oidcConfig(); err == nil {
+			t.Errorf("%q was taken", pair)
+		}
 	}
 }

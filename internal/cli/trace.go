@@ -76,9 +76,10 @@ SEED is an id, a dotted tail such as public.orders.total, or a dbt model's name.
 	flags.BoolVar(&o.noFilter, "no-default-filter", false, "use neither your default view nor the catalog's default filter")
 	o.list("fields", "fields", "trace these `FIELDS` of the seed, by name or id, at column level")
 	o.toggle("all-fields", "allFields", false, "trace all the seed's fields at column level")
-	o.number("max-lineage-hops", "maxLineageHops", "--max-hops for upstream alone")
-	o.number("max-impact-hops", "maxImpactHops", "--max-hops for downstream alone")
+	o.hops("max-lineage-hops", "maxLineageHops", "--max-hops for upstream alone")
+	o.hops("max-impact-hops", "maxImpactHops", "--max-hops for downstream alone")
 	o.toggle("keep-ends", "keepEnds", false, "beyond the hop limit, still show origins and destinations")
+	o.links("expand", "expand", "show what is hidden under the link between these two ids")
 	o.number("max-nodes", "maxNodes", "show only this many assets, the nearest (default 5000; all for csv and jsonl)")
 	o.picture.flags = flags
 	o.picture.toggle("compact", "compact", false, "svg: draw small boxes")

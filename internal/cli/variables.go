@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 func variableOf(flag string) string {
@@ -37,9 +39,16 @@ func (a *app) secret(name, file string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("--%s-file: %w", name, err)
 	}
-	secret := strings.TrimSpace(strings.TrimPrefix(string(content), "\uFEFF"))
+	secret := strings.TrimSpace(asText(content))
 	if secret == "" {
 		return "", fmt.Errorf("--%s-file: %s is empty", name, file)
 	}
 	return secret, nil
+}
+
+// asText follows a byte order mark, since Windows PowerShell redirects output as UTF-16.
+func asText(content []byte) string {
+	// These decoders replace what they cannot read, and never fail.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
+	return string(text)
 }

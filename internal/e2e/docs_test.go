@@ -31,7 +31,8 @@ func TestDocs(t *testing.T) {
 	}
 	t.Run("embedded", func(t *testing.T) { runPages(t, pages, embeddedStore) })
 	t.Run("neo4j", func(t *testing.T) {
-		runPages(t, pages, func(t *testing.T) lineage.Store { return neo4jtest.Open(t) })
+		// Loading the demo for every page would be slow here, and these use the most of the product.
+		runPages(t, []string{"../../docs/api.md", "../../docs/cli.md"}, func(t *testing.T) lineage.Store { return neo4jtest.Open(t) })
 	})
 }
 

@@ -47,7 +47,8 @@ func (p *problems) refusal() error {
 	return &lineage.Error{Code: lineage.BadUserInput, Message: message, Problems: p.list()}
 }
 
-// Batch is a lineage.Sink that checks facts and holds them, compactly, for one write.
+// Batch is a lineage.Sink that checks facts and holds them, compactly, for one
+// write, which uses it up.
 type Batch struct {
 	// ids numbers each id from 1, so that 0 can mean none.
 	ids     []batchID
@@ -56,6 +57,9 @@ type Batch struct {
 	calls   table
 	texts   table
 	files   table
+
+	// keys holds the key of each id, once a write has given them.
+	keys []lineage.Key
 
 	resources map[string]string
 	contexts  map[string]placed[lineage.Context]

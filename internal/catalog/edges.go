@@ -24,6 +24,8 @@ func (w *write) deriveEdges(ctx context.Context) error {
 		return err
 	}
 	w.indexMembers()
+	// Room for the flows and their roll-ups, so that millions are not copied over and over.
+	w.added = make([]lineage.Edge, 0, w.flowsAdded+w.flowsAdded/4)
 	// In slices, so that the stored edges of a large import are not all held at once.
 	for chunk := range slices.Chunk(heads, 5000) {
 		groups, err := w.loadGroups(ctx, chunk)

@@ -129,7 +129,7 @@ func (w *write) markDirty(it *item) {
 // intern makes sure that byID holds the ids, with their nodes loaded. New ids
 // get keys in id order, so that a table and its columns share pages.
 func (w *write) intern(ctx context.Context, ids []string) error {
-	ids = filter(ids, func(id string) bool { return w.byID[id] == nil })
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return w.byID[id] != nil })
 	slices.Sort(ids)
 	ids, err := w.recognise(ctx, slices.Compact(ids))
 	if err != nil {

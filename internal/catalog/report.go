@@ -1,8 +1,8 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"headwater/internal/lineage"
@@ -63,31 +63,26 @@ func (w *write) report() *Report {
 
 func (w *write) warnings() []lineage.Problem {
 	var all problems
-	unplaced := maps.Clone(w.skipped)
 	for _, part := range w.tx.sortedParts() {
-		b := part.batch
-		skipped := problems{slices.Clone(b.rejected.listed), b.rejected.count}
-		for i := range skipped.listed {
-			skipped.listed[i].Message = "skipped: " + skipped.listed[i].Message
+		rejected := problems{slices.Clone(part.batch.rejected.listed), part.batch.rejected.count}
+		for i := range rejected.listed {
+			rejected.listed[i].Message = "skipped: " + rejected.listed[i].Message
 		}
-		all.join(skipped)
-		all.join(b.warnings)
-		if len(w.skipped) == 0 {
-			continue
-		}
-		for _, f := range b.flows {
-			ends := [2]lineage.Key{w.byID[b.ids[f.source].id].key, w.byID[b.ids[f.target].id].key}
-			if message, ok := w.skipped[ends]; ok {
-				all.add(b.pos(f.at).Problem(message))
-				delete(unplaced, ends)
-			}
+		all.join(rejected)
+		all.join(part.batch.warnings)
+	}
+	var skipped []lineage.Problem
+	for ends, message := range w.skipped {
+		// Flows that were stated earlier can be spoilt by this write too, and may not be the caller's to see.
+		if at, own := w.places[ends]; own || w.caller.Resources == nil {
+			skipped = append(skipped, at.Problem(message))
 		}
 	}
-	// Flows that were stated earlier can be spoilt by this write too.
-	if w.caller.Resources == nil {
-		for _, message := range slices.Sorted(maps.Values(unplaced)) {
-			all.add(lineage.Problem{Message: message})
-		}
+	slices.SortFunc(skipped, func(a, b lineage.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	for _, problem := range skipped {
+		all.add(problem)
 	}
 	return all.list()
 }

@@ -94,8 +94,14 @@ func (w *write) statedIDs() []string {
 	}
 	ancestors := map[string]bool{}
 	for _, part := range w.tx.parts {
+		last := ""
 		for _, entry := range part.batch.ids[1:] {
 			ids = append(ids, entry.id)
+			// Siblings mostly come together.
+			if above(entry.id) == last {
+				continue
+			}
+			last = above(entry.id)
 			for id := w.defaultParent(entry.id); id != "" && !roots[id] && !ancestors[id]; id = w.defaultParent(id) {
 				ancestors[id] = true
 			}

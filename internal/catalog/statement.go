@@ -23,6 +23,7 @@ func (w *write) encode(b *Batch, claimant string) (statement, error) {
 	for i, entry := range b.ids[1:] {
 		keys[i+1] = w.byID[entry.id].key
 	}
+	b.keys = keys
 	named := make([][]reference, len(b.ids))
 	for i, entry := range b.ids {
 		s.set(declarations, keys[i], entry.declaration)

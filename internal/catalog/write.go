@@ -3,8 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"headwater/internal/lineage"
@@ -53,7 +51,9 @@ type write struct {
 	flowsAdded, flowsRemoved int
 	// skipped holds why stated flows give no edge, by their ends' raw keys.
 	skipped map[[2]lineage.Key]string
-	faults  []fault
+	// places holds where the flows that may be skipped were stated.
+	places map[[2]lineage.Key]lineage.Pos
+	faults []fault
 }
 
 // counters is the catalog's one record about itself.
@@ -84,7 +84,7 @@ func (w *write) run(ctx context.Context) error {
 		return nil
 	}
 	steps := []func(context.Context) error{
-		w.restate, w.deriveRoots, w.restitch, w.deriveAssets, w.deriveEdges, w.account,
+		w.restate, w.deriveRoots, w.restitch, w.deriveAssets, w.releaseBatches, w.deriveEdges, w.account,
 	}
 	for i, step := range steps {
 		w.progress("linking", i, len(steps))
@@ -94,6 +94,28 @@ func (w *write) run(ctx context.Context) error {
 		if len(w.records) == 0 || len(w.faults) > 0 {
 			break
 		}
+	}
+	return nil
+}
+
+// releaseBatches frees the batches, once no row can prove bad any more, so that
+// a large import does not hold them at its peak.
+func (w *write) releaseBatches(context.Context) error {
+	w.places, w.byID = map[[2]lineage.Key]lineage.Pos{}, map[string]*item{}
+	for _, part := range w.tx.parts {
+		b := part.batch
+		kinds := make([]lineage.Kind, len(b.keys))
+		for i, key := range b.keys[1:] {
+			if n := w.asset(key).node; n != nil {
+				kinds[i+1] = n.Kind
+			}
+		}
+		for _, f := range b.flows {
+			if kinds[f.source] == lineage.Container || kinds[f.target] == lineage.Container || f.process != 0 && kinds[f.process] != lineage.Process {
+				w.places[[2]lineage.Key{b.keys[f.source], b.keys[f.target]}] = b.pos(f.at)
+			}
+		}
+		*b = Batch{warnings: b.warnings, rejected: b.rejected}
 	}
 	return nil
 }
@@ -109,102 +131,4 @@ func (c counters) encode() []byte { return pack.Uint(pack.Uint(nil, c.nextKey), 
 func decodeCounters(value []byte) (counters, error) {
 	r := pack.NewReader(value)
 	return counters{nextKey: lineage.Key(r.Uint()), stitched: lineage.Revision(r.Uint())}, r.Err()
-}
-
-// stageRows bounds one delta, and so the memory that staging takes.
-const stageRows = 100_000
-
-// stage hands the write to the store, in key order.
-func (w *write) stage(ctx context.Context, writer lineage.Writer) error {
-	if len(w.records) == 0 {
-		return nil
-	}
-	// Only the results are needed from here on, and a large import is at its peak.
-	w.byID, w.cached = nil, nil
-	changed := w.changedAssets()
-	total := len(w.fresh) + len(changed) + len(w.added) + len(w.removed) + len(w.records)
-	s := stager{stage: func(delta lineage.Delta, done int) error {
-		w.progress("storing", done, total)
-		return writer.Stage(ctx, delta)
-	}}
-	w.stageAssets(&s, changed)
-	for _, edge := range w.removed {
-		s.delta.RemovedEdges = append(s.delta.RemovedEdges, edge)
-		s.count(1)
-	}
-	for _, edge := range w.added {
-		s.delta.Edges = append(s.delta.Edges, edge)
-		s.count(1)
-	}
-	for _, key := range slices.Sorted(maps.Keys(w.records)) {
-		if value := w.records[key]; value == nil {
-			s.delta.RemovedRecords = append(s.delta.RemovedRecords, key)
-		} else {
-			s.delta.Records = append(s.delta.Records, lineage.Record{Key: key, Value: value})
-		}
-		s.count(1)
-	}
-	s.flush()
-	return s.err
-}
-
-// stageAssets stages each new id with its node, and all of them before any
-// older node that may come to point at one.
-func (w *write) stageAssets(s *stager, changed []*item) {
-	// A parent mostly has a smaller key than its child. Where not, it goes first.
-	early := map[*item]bool{}
-	for _, it := range w.fresh {
-		if it.node != nil && it.node.Parent > it.key {
-			early[w.item(it.node.Parent)] = true
-		}
-		if it.node != nil && it.node.Owner > it.key {
-			early[w.item(it.node.Owner)] = true
-		}
-	}
-	for _, it := range slices.SortedFunc(maps.Keys(early), byKey) {
-		s.delta.Registered = append(s.delta.Registered, lineage.Registration{Key: it.key, ID: it.id})
-	}
-	for _, it := range w.fresh {
-		if !early[it] {
-			s.delta.Registered = append(s.delta.Registered, lineage.Registration{Key: it.key, ID: it.id})
-		}
-		if it.node == nil {
-			s.count(1)
-			continue
-		}
-		s.delta.Nodes = append(s.delta.Nodes, *it.node)
-		s.count(2)
-	}
-	for _, it := range changed {
-		switch {
-		case it.key >= w.stored:
-			continue
-		case it.node == nil:
-			s.delta.RemovedNodes = append(s.delta.RemovedNodes, it.key)
-		default:
-			s.delta.Nodes = append(s.delta.Nodes, *it.node)
-		}
-		s.count(1)
-	}
-}
-
-// stager gathers rows into deltas of a bounded size. It keeps the first error.
-type stager struct {
-	stage        func(delta lineage.Delta, done int) error
-	delta        lineage.Delta
-	done, staged int
-	err          error
-}
-
-func (s *stager) count(rows int) {
-	if s.done += rows; s.done-s.staged >= stageRows {
-		s.flush()
-	}
-}
-
-func (s *stager) flush() {
-	if s.err == nil && s.done > s.staged {
-		s.err = s.stage(s.delta, s.done)
-	}
-	s.delta, s.staged = lineage.Delta{}, s.done
 }

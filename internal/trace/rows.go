@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
 
 	"headwater/internal/lineage"
@@ -24,72 +25,85 @@ func (r *row) absorb(o row) {
 
 // rows lists the nodes but for the starts, ordered by id. It also gives, for each
 // state, the last shown vertex before it on a shortest walk.
+//
+// Its loops go through states in the order that they were made, and only write in
+// the order of ids: the other way round, a large set waits on memory all the time.
 func (s *side) rows() (rows []row, lastShown []int32) {
-	entries := map[int32][]int32{}
-	for _, e := range s.entries {
-		entries[s.states[e].vertex] = append(entries[s.states[e].vertex], e)
-	}
-	sources := make([]int32, 0, len(s.vertices))
-	for v := range int32(len(s.vertices)) {
-		if s.head[v] != none || len(entries) > 0 && entries[v] != nil {
-			sources = append(sources, v)
+	sources := s.sources()
+	rank := filled(len(s.vertices), none)
+	var byID []int32
+	for _, i := range sources {
+		if v := s.states[i].vertex; rank[v] == none {
+			rank[v], byID = 0, append(roomFor(byID, 1), v)
 		}
 	}
-	s.sortByID(sources)
-	lastShown = s.lastShown(sources, entries)
-	rows = make([]row, 0, len(sources))
-	for _, v := range sources {
-		if s.head[v] == none || s.vertices[v].has(isStart) {
-			continue
+	s.sortByID(byID)
+	for i, v := range byID {
+		rank[v] = int32(i)
+	}
+	lastShown = s.leastRanks(sources, rank)
+	for i, r := range lastShown {
+		if r != none {
+			lastShown[i] = byID[r]
 		}
-		for i := s.head[v]; i != none; i = s.link[i] {
-			st := &s.states[i]
-			r := row{s.vertices[v].Node, s.vertices[lastShown[i]].Node, st.hops, s.side, st.mode&assumed != 0}
-			if i == s.head[v] {
-				rows = append(rows, r)
+	}
+	rows = make([]row, len(byID))
+	for _, i := range sources {
+		st := &s.states[i]
+		if v := s.vertices[st.vertex]; st.role == shown && !v.has(isStart) {
+			r := row{v.Node, s.vertices[lastShown[i]].Node, st.hops, s.side, st.mode&assumed != 0}
+			if known := &rows[rank[st.vertex]]; known.asset == nil {
+				*known = r
 			} else {
-				rows[len(rows)-1].absorb(r)
+				known.absorb(r)
 			}
 		}
 	}
-	return rows, lastShown
+	return slices.DeleteFunc(rows, func(r row) bool { return r.asset == nil }), lastShown
 }
 
-// lastShown lets each source claim the states that it leads to by a shortest
-// walk. Sources come in the order of their ids, so the least claims first.
-func (s *side) lastShown(sources []int32, entries map[int32][]int32) []int32 {
-	last := filled(len(s.states), none)
-	var stack []int32
-	claim := func(v int32) {
-		for len(stack) > 0 {
-			from := stack[len(stack)-1]
-			stack = stack[:len(stack)-1]
-			hops := s.states[from].hops
-			for _, m := range s.movesOf(from) {
-				if last[m.to] != none {
-					continue
-				}
-				if to := &s.states[m.to]; !to.role.crossed() && to.hops == hops+1 {
-					last[m.to] = v
-				} else if to.role.crossed() && to.hops == hops {
-					last[m.to] = v
-					stack = append(stack, m.to)
-				}
+// sources lists the states that a hop may begin at. A hidden leaf is one, since
+// it may lead to bridged fields and holes may follow those.
+func (s *side) sources() []int32 {
+	sources := append(make([]int32, 0, len(s.states)), s.entries...)
+	for i := range s.states {
+		if st := &s.states[i]; !st.role.crossed() && st.hops <= s.limit {
+			sources = append(sources, int32(i))
+		}
+	}
+	return sources
+}
+
+// leastRanks gives, for each state, the least rank among the vertices of the
+// sources that begin the last hop of a shortest walk to it.
+func (s *side) leastRanks(sources, rank []int32) []int32 {
+	least := filled(len(s.states), none)
+	var crossed []int32
+	claim := func(from, rank int32) {
+		hops := s.states[from].hops
+		for _, m := range s.movesOf(from) {
+			if fewer(least[m.to], rank) == least[m.to] {
+				continue
+			}
+			if to := &s.states[m.to]; !to.role.crossed() && to.hops == hops+1 {
+				least[m.to] = rank
+			} else if to.role.crossed() && to.hops == hops {
+				least[m.to], crossed = rank, append(crossed, m.to)
 			}
 		}
 	}
-	for _, v := range sources {
-		stack = append(s.statesOf(stack, v, 0, s.limit), entries[v]...)
-		claim(v)
+	for _, i := range sources {
+		claim(i, rank[s.states[i].vertex])
 	}
-	for i := range s.states {
-		// A hidden leaf may still lead to bridged fields, and holes may follow those.
-		if st := &s.states[i]; st.role == leaf {
-			stack = append(stack, int32(i))
-			claim(st.vertex)
-		}
+	// The least rank goes through bridged states first, so that none is claimed over and over.
+	crossed = distinct(crossed)
+	slices.SortFunc(crossed, func(a, b int32) int { return cmp.Compare(least[b], least[a]) })
+	for len(crossed) > 0 {
+		from := crossed[len(crossed)-1]
+		crossed = crossed[:len(crossed)-1]
+		claim(from, least[from])
 	}
-	return last
+	return least
 }
 
 // mergeRows merges rows that are ordered by id. Among equals, those of a come first.

@@ -115,7 +115,7 @@ func (r *Reader) UsedBy(ctx context.Context, n *lineage.Node) ([]lineage.Node, e
 // Suggestions lists the real assets that a virtual one most likely means: those
 // that share the longest tail of its name, or else have a name close to it.
 func (r *Reader) Suggestions(ctx context.Context, n *lineage.Node) ([]lineage.Node, error) {
-	query := lineage.AssetQuery{Kinds: []lineage.Kind{n.Kind}, Limit: maxCandidates}
+	query := lineage.AssetQuery{Limit: maxCandidates}
 	name := n.QualifiedName()
 	// A column's name alone, such as "id", suggests nothing.
 	least := 1
@@ -123,7 +123,10 @@ func (r *Reader) Suggestions(ctx context.Context, n *lineage.Node) ([]lineage.No
 		least = 2
 	}
 	for names := strings.Count(name, ".") + 1; names >= least; names-- {
-		query.Contains = lineage.TailPattern(tail(name, names))
+		// The kind of a virtual asset is a guess, which two names in common outweigh.
+		if query.Contains = lineage.TailPattern(tail(name, names)); names == 1 {
+			query.Kinds = []lineage.Kind{n.Kind}
+		}
 		if page, err := r.Search(ctx, query); err != nil || len(page.Nodes) > 0 {
 			return page.Nodes, err
 		}

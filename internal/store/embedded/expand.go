@@ -14,13 +14,18 @@ type walk struct {
 	t     *txn
 	lanes []*laneReader
 	marks keyMarks
-	edges []lineage.Edge
+	// A large walk sets edges aside in parts, to copy each once and not at every doubling.
+	edges    []lineage.Edge
+	parts    [][]lineage.Edge
+	setAside int
 	// listed holds the keys of the answer's nodes, and next the coming frontier.
 	listed, next []lineage.Key
 }
 
+const partEdges = 1 << 16
+
 const (
-	markReached uint8 = 1 << iota
+	markReached uint32 = 1 << iota
 	markListed
 )
 
@@ -37,6 +42,9 @@ func (t *txn) expand(reach lineage.Reach, rev lineage.Revision) lineage.Subgraph
 	for depth := 0; len(frontier) > 0 && (reach.Depth == 0 || depth < reach.Depth); depth++ {
 		w.step(frontier)
 		frontier, w.next = w.next, frontier[:0]
+	}
+	if len(w.parts) > 0 {
+		w.edges, w.parts = slices.Concat(append(w.parts, w.edges)...), nil
 	}
 	nodes := t.liveNodes(w.listed, rev, reach.Level)
 	if len(nodes) != len(w.listed) {
@@ -65,8 +73,12 @@ func (w *walk) step(frontier []lineage.Key) {
 				w.follow(&e)
 			}
 		}
-		if w.edges = w.edges[:kept]; w.Budget > 0 && kept > w.Budget {
+		if w.edges = w.edges[:kept]; w.Budget > 0 && w.setAside+kept > w.Budget {
 			w.t.fail(lineage.Errorf(lineage.LimitExceeded, "the walk reads more than its budget of %d flows", w.Budget))
+		}
+		if kept >= partEdges-partEdges/16 {
+			w.parts, w.setAside = append(w.parts, w.edges), w.setAside+kept
+			w.edges = make([]lineage.Edge, 0, partEdges)
 		}
 	}
 }
@@ -100,41 +112,48 @@ func (w *walk) follow(e *lineage.Edge) {
 }
 
 // keyMarks is a hash table from keys to marks. Testing and setting take one
-// probe here, and two in a Go map, on the hottest line of a walk.
+// probe here, and two in a Go map, on the hottest line of a walk. Sixteen
+// neighbouring keys share a slot, which keeps the table of a large walk small.
 type keyMarks struct {
-	slots []markedKey
+	slots []markedGroup
 	used  int
 	shift int
 }
 
-type markedKey struct {
-	key   lineage.Key
-	marks uint8
-}
+// markedGroup holds two bits for each key. It is free while all are 0.
+type markedGroup struct{ group, marks uint32 }
 
 // add sets marks, which are not 0, on a key, and gives those that it had.
-func (m *keyMarks) add(key lineage.Key, marks uint8) uint8 {
+func (m *keyMarks) add(key lineage.Key, marks uint32) uint32 {
 	if 2*m.used >= len(m.slots) {
 		m.grow()
 	}
-	for i := int(uint64(key) * 0x9e3779b97f4a7c15 >> m.shift); ; i = (i + 1) & (len(m.slots) - 1) {
+	slot, place := m.slot(uint32(key/16)), key%16*2
+	had := slot.marks >> place & (markReached | markListed)
+	slot.marks |= marks << place
+	return had
+}
+
+// slot finds a group's slot, or takes a free one for it.
+func (m *keyMarks) slot(group uint32) *markedGroup {
+	for i := int(uint64(group) * 0x9e3779b97f4a7c15 >> m.shift); ; i = (i + 1) & (len(m.slots) - 1) {
 		slot := &m.slots[i]
-		if had := slot.marks; had == 0 || slot.key == key {
-			if had == 0 {
-				m.used++
-			}
-			*slot = markedKey{key, had | marks}
-			return had
+		if slot.marks == 0 {
+			slot.group = group
+			m.used++
+		}
+		if slot.group == group {
+			return slot
 		}
 	}
 }
 
 func (m *keyMarks) grow() {
 	old, size := m.slots, max(256, 4*len(m.slots))
-	*m = keyMarks{slots: make([]markedKey, size), shift: 64 - bits.TrailingZeros(uint(size))}
+	*m = keyMarks{slots: make([]markedGroup, size), shift: 64 - bits.TrailingZeros(uint(size))}
 	for _, slot := range old {
 		if slot.marks != 0 {
-			m.add(slot.key, slot.marks)
+			*m.slot(slot.group) = slot
 		}
 	}
 }

@@ -160,3 +160,22 @@ func TestPackedBucketIsASortedMap(t *testing.T) {
 		}
 	}
 }
+
+func TestWalkOfSeveralPartsKeepsEveryEdgeAndItsBudget(t *testing.T) {
+	s, d := open(t, t.TempDir()), estateNodes(0, 37)
+	for _, target := range d.Nodes {
+		for _, source := range d.Nodes {
+			d.Edges = append(d.Edges, lineage.Edge{Source: source.Key, Target: target.Key, Type: lineage.ColumnFlow})
+		}
+	}
+	commit(t, s, d)
+	reach := lineage.Reach{From: []lineage.Key{1}, Side: lineage.Upstream, Level: lineage.ColumnLevel, Budget: len(d.Edges)}
+	graph, err := s.At(1).Expand(t.Context(), reach)
+	if must(t, err); len(d.Edges) < 2*partEdges || !slices.Equal(graph.Edges, d.Edges) || len(graph.Nodes) != len(d.Nodes) {
+		t.Fatalf("got %d edges of %d, and %d nodes", len(graph.Edges), len(d.Edges), len(graph.Nodes))
+	}
+	reach.Budget--
+	if _, err := s.At(1).Expand(t.Context(), reach); lineage.CodeOf(err) != lineage.LimitExceeded {
+		t.Fatalf("one edge past the budget gave %v", err)
+	}
+}

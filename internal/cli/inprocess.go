@@ -19,6 +19,8 @@ func (t *inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(ctx)
 	if request.Body == nil {
 		request.Body = http.NoBody
+	} else if request.Body != http.NoBody && request.ContentLength == 0 {
+		request.ContentLength = -1 // unknown, as a server says it
 	}
 	reader, writer := io.Pipe()
 	w := &pipedReply{PipeWriter: writer, header: http.Header{}, begun: make(chan *http.Response, 1)}

@@ -168,6 +168,44 @@ func TestHangingUpStopsTheWork(t *testing.T) {
 	}
 }
 
+// waitingStore makes writers wait until their caller gives up.
+type waitingStore struct{ *stallingStore }
+
+func (s waitingStore) Begin(ctx context.Context) (lineage.Writer, error) {
+	s.entered <- struct{}{}
+	select {
+	case <-ctx.Done():
+		s.gaveUp <- struct{}{}
+	case <-s.released:
+	}
+	return nil, context.Canceled
+}
+
+func TestHangingUpStopsAnImport(t *testing.T) {
+	store, _ := newStallingStore()
+	store.Store = embeddedStore(t)
+	h := start(t, waitingStore{store})
+	defer close(store.released)
+	form, headers := formOf("name=\"file\"; filename=\"a.jsonl\"\r\n\r\n" + tableChain(2))
+	ctx, hangUp := context.WithCancel(t.Context())
+	// With a long tail after the form's end, which no reader of forms asks for.
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, h.URL+"/import", strings.NewReader(paddedTo(100_000, string(form))))
+	request.Header.Set(headers[0], headers[1])
+	go func() {
+		<-store.entered
+		hangUp()
+	}()
+	if response, err := http.DefaultClient.Do(request); err == nil {
+		response.Body.Close()
+		t.Fatalf("the import gave %s", response.Status)
+	}
+	select {
+	case <-store.gaveUp:
+	case <-time.After(20 * time.Second):
+		t.Fatal("the import went on")
+	}
+}
+
 func TestReadyzFailsWhileTheStoreStalls(t *testing.T) {
 	store, stalling := newStallingStore()
 	h := start(t, embeddedStore(t), stalling)

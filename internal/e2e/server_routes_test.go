@@ -108,7 +108,7 @@ func TestAnImportWithProgressEndsInItsOutcome(t *testing.T) {
 }
 
 func TestEventRoutes(t *testing.T) {
-	eachStore(t, func(t *testing.T, h *harness) {
+	eachStore(t, func(_ *testing.T, h *harness) {
 		h.wantStatus(http.StatusCreated, h.post("/api/v1/lineage", gzipOf(completedRun("a")), "Content-Encoding", "gzip", "Authorization", "Bearer unasked"))
 		h.wantStatus(http.StatusCreated, h.post("/api/v1/lineage/batch", []byte("["+completedRun("b")+","+completedRun("c")+"]")), `"successful":2`)
 		h.wantStatus(http.StatusOK, h.query(`{ impactSet(input: {seeds: ["pg://db/in"]}) { totalCount } }`, nil), `"totalCount":3`)

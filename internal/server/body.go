@@ -51,9 +51,8 @@ func (b *body) Read(p []byte) (int, error) {
 		return 0, b.err
 	}
 	if b.control != nil {
-		// Only a call in process has no deadlines. One left set would cancel the request.
+		// Only a call in process has no deadlines. net/http lifts this one at the body's end.
 		_ = b.control.SetReadDeadline(b.began.Add(timeToMove(b.read)))
-		defer func() { _ = b.control.SetReadDeadline(time.Time{}) }()
 	}
 	n, err := b.ReadCloser.Read(p)
 	b.read += int64(n)
@@ -73,6 +72,9 @@ const maxAnonymousBytes = 64 << 10
 // boundBody puts a limit on a request's body. With no caller it also reads it, so
 // that strangers who send slowly cannot take up the places of requests in flight.
 func boundBody(w http.ResponseWriter, r *http.Request, limit sizeLimit) error {
+	if r.ContentLength == 0 {
+		return nil
+	}
 	if r.ContentLength > limit.bytes {
 		return limit.exceeded()
 	}

@@ -47,6 +47,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", "no-store")
 	header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
 
+	if r.ContentLength != 0 {
+		// net/http reads even a body that we refuse, and would wait for it for ever.
+		_ = http.NewResponseController(w).SetReadDeadline(x.began.Add(patience))
+	}
+
 	defer func() {
 		if p := recover(); p == http.ErrAbortHandler { //nolint:errorlint // a panic's value, never wrapped
 			x.cut = true
@@ -77,18 +82,20 @@ func requestID(r *http.Request) string {
 // fail reports an error, as the reply if that has not begun.
 func (x *exchange) fail(r *http.Request, err error) {
 	x.cause = err
-	switch {
-	case x.status != 0:
+	if x.status != 0 || errors.Is(r.Context().Err(), context.Canceled) {
 		x.cut = true
-	case errors.Is(r.Context().Err(), context.Canceled):
-		x.status, x.cut = statusHungUp, true
-	default:
-		writeError(x, statusOf(err), err)
+		return
 	}
+	writeError(x, statusOf(err), err)
 }
 
 func (s *Server) record(x *exchange, r *http.Request) {
 	took := time.Since(x.began)
+	if r.Context().Err() != nil && (x.cut || x.status == 0) {
+		x.status = statusHungUp
+	} else if x.status == 0 {
+		x.status = http.StatusOK
+	}
 	s.metrics.request(x.route, x.status, took)
 	level := zerolog.InfoLevel
 	switch {

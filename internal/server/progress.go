@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// ProgressType, in an import's Accept header, asks for the reply as lines of ImportLine.
+// ProgressType is what an import's Accept header names to get the reply as lines of ImportLine.
 const ProgressType = "application/x-ndjson"
 
 // ReadingStage is the stage of an import that counts bytes.

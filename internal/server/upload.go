@@ -125,7 +125,9 @@ func (u *upload) receive(r *http.Request, rawName string, fields params, expande
 	if len(u.files) == 0 {
 		return lineage.Errorf(lineage.BadUserInput, "the form holds no file")
 	}
-	return nil
+	// Only at the body's very end does net/http start to watch for a client that hangs up.
+	_, err = io.Copy(io.Discard, content)
+	return err
 }
 
 func (u *upload) receivePart(part *multipart.Part, fields params) error {

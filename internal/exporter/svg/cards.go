@@ -48,7 +48,7 @@ func (s *scene) drawItem(p pen, it *item, width, indent, pad float64) {
 		y += text.height()
 	}
 	if it.hasLogic {
-		p.logicMark(width-rowIndent-markRadius+2, it.top+pad+it.text[0].lineHeight/2)
+		p.logicMark(width-s.padRight-markRadius+2, it.top+pad+it.text[0].lineHeight/2)
 	}
 	if it.HasMoreLineage {
 		p.moreMark(0, it.middle(), "lineage", -1)

@@ -18,7 +18,7 @@ const ContentType = "image/svg+xml; charset=utf-8"
 
 // Options choose what a picture shows.
 type Options struct {
-	// Compact leaves out types and resources, and draws smaller cards closer together.
+	// Compact leaves out types, resources and logic marks, and draws smaller cards closer together.
 	Compact bool
 	// Legend explains the lines, marks and colours under the picture.
 	Legend bool
@@ -28,8 +28,10 @@ type Options struct {
 
 const (
 	layoutTime = 20 * time.Second
-	margin     = 24.0
-	advice     = "lower the hop or node limit, hide some asset types, or export it as CSV"
+	// maxLinks makes a file of over 100 MB, which is past what anyone can open.
+	maxLinks = 200_000
+	margin   = 24.0
+	advice   = "lower the hop or node limit, hide some asset types, or export it as CSV"
 )
 
 // draw writes nothing unless the layout succeeds.

@@ -31,9 +31,7 @@ type sketch struct {
 	keys lineage.Key
 }
 
-func newSketch() *sketch {
-	return &sketch{facts: facts{map[lineage.Key]*lineage.Node{}, map[lineage.Key][]string{}, map[lineage.Key]bool{}}}
-}
+func newSketch() *sketch { return &sketch{facts: newFacts()} }
 
 func (s *sketch) asset(kind lineage.Kind, id string) *lineage.Node {
 	s.keys++
@@ -174,6 +172,23 @@ func TestCardsOfOneNameAlwaysShowTheirPlaces(t *testing.T) {
 	expect(t, "compact", s.picture(t, Options{Compact: true}).list("hw-type", ""), "Table in "+long+"|Table in raw")
 }
 
+func TestAResourceKeepsItsColourFromPictureToPicture(t *testing.T) {
+	resources := []string{"bi", "crm", "etl", "lake", "shop", "warehouse"}
+	together := newSketch()
+	var alone []string
+	for _, resource := range resources {
+		together.table(resource + "://t")
+		s := newSketch()
+		s.resources = resources
+		s.table(resource + "://t")
+		alone = append(alone, s.picture(t, Options{}).list("hw-tile", "fill"))
+	}
+	expect(t, "colours", together.picture(t, Options{}).list("hw-tile", "fill"), strings.Join(alone, "|"))
+	if slices.Sort(alone); len(slices.Compact(alone)) != len(resources) {
+		t.Errorf("resources share colours: %v", alone)
+	}
+}
+
 func TestFieldsAreRowsJoinedRowToRow(t *testing.T) {
 	s := newSketch()
 	from, to := s.fields("dw://a", "c10", "c2", "b"), s.fields("dw://b", "x")
@@ -243,6 +258,13 @@ func TestCharactersThatXMLForbidsAreReplaced(t *testing.T) {
 	s := newSketch()
 	s.table("dw://a\x01b")
 	expect(t, "name", s.picture(t, Options{}).list("hw-name", ""), "a\uFFFDb")
+}
+
+func TestTooManyLinksAreRefusedBeforeAnyRead(t *testing.T) {
+	err := Write(context.Background(), io.Discard, nil, &trace.Diagram{Links: make([]trace.Link, maxLinks+1)}, Options{})
+	if lineage.CodeOf(err) != lineage.LimitExceeded || !strings.Contains(err.Error(), "limit of 200000") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestALateLayoutIsStoppedAndWritesNothing(t *testing.T) {

@@ -107,7 +107,7 @@ func (s *scene) keys() []key {
 		}})
 	for _, resource := range s.resources {
 		keys = append(keys, key{label: resource, sample: func(p pen) {
-			p.put(`<rect class="hw-tile" x="-7" y="-7" width="14" height="14" rx="3" fill="?"/>`, tones[s.tones[resource]])
+			p.put(`<rect class="hw-tile" x="-14" y="-6" width="28" height="12" rx="4" fill="?"/>`, tones[s.tones[resource]])
 		}})
 	}
 	return keys

@@ -18,6 +18,12 @@ type facts struct {
 	owners   map[lineage.Key]*lineage.Node
 	terms    map[lineage.Key][]string
 	hasLogic map[lineage.Key]bool
+	// resources are all that the caller may view.
+	resources []string
+}
+
+func newFacts() facts {
+	return facts{owners: map[lineage.Key]*lineage.Node{}, terms: map[lineage.Key][]string{}, hasLogic: map[lineage.Key]bool{}}
 }
 
 // metrics are the measures of the full or the compact view.
@@ -25,6 +31,7 @@ type metrics struct {
 	spacing            layout.Spacing
 	name, detail, row  font
 	pad, rowPad, tile  float64
+	padRight           float64
 	minWidth, maxWidth float64 // of a card, and of its text
 }
 
@@ -32,12 +39,12 @@ var (
 	fullMetrics = metrics{
 		spacing: layout.Spacing{Columns: 60, Boxes: 20, Lanes: 10, Loop: 48},
 		name:    font{13, 17, true}, detail: font{11, 14, false}, row: font{12, 15, false},
-		pad: 9, rowPad: 4, tile: 26, minWidth: 130, maxWidth: 320,
+		pad: 9, padRight: 14, rowPad: 4, tile: 26, minWidth: 130, maxWidth: 320,
 	}
 	compactMetrics = metrics{
-		spacing: layout.Spacing{Columns: 40, Boxes: 10, Lanes: 6, Loop: 40},
+		spacing: layout.Spacing{Columns: 36, Boxes: 10, Lanes: 6, Loop: 40},
 		name:    font{12, 16, true}, detail: font{10, 13, false}, row: font{11, 14, false},
-		pad: 5, rowPad: 2, tile: 16, minWidth: 60, maxWidth: 320,
+		pad: 5, padRight: 8, rowPad: 2, tile: 16, minWidth: 60, maxWidth: 320,
 	}
 )
 
@@ -102,7 +109,12 @@ func arrange(ctx context.Context, d *trace.Diagram, known facts, o Options) (*sc
 	}
 	slices.Sort(s.resources)
 	s.resources = slices.Compact(s.resources)
-	s.tones = assignTones(s.resources)
+	// Where the tones go round the whole catalog, a resource has the same one in every picture.
+	if all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(known.resources, s.resources)))); len(all) <= len(tones) {
+		s.tones = assignTones(all)
+	} else {
+		s.tones = assignTones(s.resources)
+	}
 
 	port := func(node int32) layout.Port {
 		it := items[node]
@@ -127,7 +139,7 @@ func (it *item) middle() float64 { return math.Round(it.top + it.height/2) }
 func (s *scene) deal(known facts) (items []*item, cardOf []int) {
 	places := map[string]int{}
 	for _, node := range s.Nodes {
-		it := &item{Node: node, hasLogic: known.hasLogic[node.Asset.Key]}
+		it := &item{Node: node, hasLogic: known.hasLogic[node.Asset.Key] && !s.Compact}
 		holder := cmp.Or(known.owners[node.Asset.Owner], node.Asset)
 		place, dealt := places[holder.ID]
 		if !dealt {
@@ -156,7 +168,7 @@ func (s *scene) measure(c *card, known facts) layout.Box {
 		}
 		it.top, it.height = box.H, 2*pad
 		for i, p := range it.text {
-			width := indent + p.width + rowIndent
+			width := indent + p.width + s.padRight
 			if it.hasLogic && i == 0 {
 				width += logicRoom
 			}

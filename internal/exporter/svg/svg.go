@@ -19,12 +19,22 @@ import (
 // layout succeeds: one that takes too long is a Timeout, and one that would be
 // too large is LimitExceeded.
 func Write(ctx context.Context, w io.Writer, r *catalog.Reader, d *trace.Diagram, o Options) error {
-	known := facts{owners: map[lineage.Key]*lineage.Node{}, terms: map[lineage.Key][]string{}, hasLogic: map[lineage.Key]bool{}}
+	if len(d.Links) > maxLinks {
+		return lineage.Errorf(lineage.LimitExceeded, "%d links are over the limit of %d for a picture: %s", len(d.Links), maxLinks, advice)
+	}
+	known := newFacts()
 	if err := known.readOwners(ctx, r, d.Nodes); err != nil {
 		return err
 	}
 	if err := known.readDetails(ctx, r, d.Nodes); err != nil {
 		return err
+	}
+	resources, err := r.Resources(ctx)
+	if err != nil {
+		return err
+	}
+	for _, resource := range resources {
+		known.resources = append(known.resources, resource.Name)
 	}
 	transformations, err := trace.Transformations(ctx, d.Links)
 	if err != nil {

@@ -26,8 +26,8 @@ const (
 // tones tell resources apart.
 var tones = []string{"#3b74d6", "#0e8f83", "#8659d3", "#c9761a", "#c94f7c", "#4d8f35", "#1b8bb5", "#6b7890"}
 
-// assignTones gives each of some sorted resources a tone. A resource keeps its
-// tone from one picture to the next, unless another has taken it.
+// assignTones gives each of some sorted resources a tone. That follows from its
+// name, unless another has taken it.
 func assignTones(resources []string) map[string]int {
 	assigned := make(map[string]int, len(resources))
 	taken := make([]bool, len(tones))

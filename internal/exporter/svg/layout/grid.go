@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"context"
 	"math"
 	"slices"
 )
@@ -66,8 +67,6 @@ func newGrid(p *part, boxes []Box, columns []int, spacing Spacing) *grid {
 	for _, box := range p.boxes {
 		g.cellOf[box] = g.add(g.columnOf(box), &cell{box: box, height: boxes[box].H})
 	}
-	g.layLanes()
-	g.tieCells()
 	return g
 }
 
@@ -84,7 +83,7 @@ func (g *grid) span(e *Edge) (left, right int) {
 
 // layLanes gives each long edge the lanes of the busier of its two trunks. A
 // lane so has one source or one target, and never suggests a flow that is not there.
-func (g *grid) layLanes() {
+func (g *grid) layLanes(ctx context.Context) error {
 	trunksOf := func(e *Edge) (from, to trunk) {
 		return trunk{e.From, e.Style, false, e.backward}, trunk{e.To, e.Style, true, e.backward}
 	}
@@ -102,6 +101,9 @@ func (g *grid) layLanes() {
 	}
 	laid := map[place]*cell{}
 	for i, e := range g.edges {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		chosen, to := trunksOf(e)
 		if e.Merges = load[to] > load[chosen]; e.Merges {
 			chosen = to
@@ -115,16 +117,20 @@ func (g *grid) layLanes() {
 			g.lanes[i] = append(g.lanes[i], laid[at])
 		}
 	}
+	return nil
 }
 
 // tieCells records each step of each edge, once however many edges share it.
-func (g *grid) tieCells() {
+func (g *grid) tieCells(ctx context.Context) error {
 	type step struct {
 		left *cell
 		tie
 	}
 	tied := map[step]bool{}
 	for i, e := range g.edges {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if e.IsLoop() {
 			continue
 		}
@@ -143,6 +149,7 @@ func (g *grid) tieCells() {
 		}
 		stepTo(g.cellOf[right.Box], right.Y)
 	}
+	return nil
 }
 
 // place turns the grid into coordinates and routes, and gives their extent.
@@ -183,7 +190,7 @@ func (g *grid) place(boxes []Box) (size Point) {
 
 // gapBefore widens the gap where edges are many or climb far, so that they stay apart.
 func (g *grid) gapBefore(column []*cell) float64 {
-	const widthPerClimb, widthPerCrowding, mostTimes = 0.09, 5, 3.5
+	const widthPerClimb, widthPerCrowding, mostExtra = 0.09, 5, 160
 	climb, crowding := 0.0, 0
 	for _, c := range column {
 		crowding = max(crowding, len(c.ties[leftSide])-3)
@@ -192,7 +199,7 @@ func (g *grid) gapBefore(column []*cell) float64 {
 		}
 	}
 	extra := max(climb*widthPerClimb, float64(crowding)*widthPerCrowding)
-	return math.Round(min(g.spacing.Columns+extra, g.spacing.Columns*mostTimes))
+	return math.Round(g.spacing.Columns + min(extra, mostExtra))
 }
 
 func (g *grid) route(edge int, lefts, rights []float64) []Point {

@@ -94,11 +94,10 @@ func Arrange(ctx context.Context, boxes []Box, edges []Edge, spacing Spacing) (P
 	parts := split(len(boxes), edges)
 	for _, p := range parts {
 		g := newGrid(p, boxes, columns, spacing)
-		if err := g.order(ctx); err != nil {
-			return Point{}, err
-		}
-		if err := g.straighten(ctx); err != nil {
-			return Point{}, err
+		for _, step := range []func(context.Context) error{g.layLanes, g.tieCells, g.order, g.straighten} {
+			if err := step(ctx); err != nil {
+				return Point{}, err
+			}
 		}
 		p.size = g.place(boxes)
 	}

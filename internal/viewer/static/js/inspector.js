@@ -69,8 +69,7 @@ function linkList(picture, item, side) {
   const entry = (link) => {
     const other = picture.items.get(side === "into" ? link.source : link.target);
     const name = h("span", {}, [other?.card?.name, other?.name].filter(Boolean).join("."));
-    const indirect = link.element.classList.contains("hw-indirect");
-    return button([name, link.kind !== "VALUE" && badge(words(link.kind)), indirect && badge("indirect")], () => pickLink(link), { class: "entry" });
+    return button([name, link.kind !== "VALUE" && badge(words(link.kind)), link.plus && badge("indirect")], () => pickLink(link), { class: "entry" });
   };
   const list = h("div", {}, links.slice(0, LISTED_LINKS).map(entry));
   const rest = links.slice(LISTED_LINKS);

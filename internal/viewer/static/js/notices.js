@@ -31,7 +31,7 @@ export function notices({ incompleteReasons, totalNodes = 0, warnings = [] }, ad
       case "ACCESS":
         return notice("This passes through assets that you may not view. They are left out.");
       case "NO_COLUMN_LINEAGE":
-        return notice("Some tables here have flows with no column lineage, so these fields may reach further than is shown.");
+        return notice("Some flows have no column lineage, so these fields may reach further than shown.");
       default:
         return notice(`This is not the whole answer. ${words(reason)}.`);
     }

@@ -97,7 +97,7 @@ export function workbench(subject) {
     if (!shown || !drawn) return;
     const { revision, panel: standing } = shown;
     const [item, link] = [drawn.items.get(get("asset")), pickedLink()];
-    const linked = link && drawn.outOf.get(link.source)?.some(({ target, kind }) => target === link.target && kind === link.kind);
+    const linked = Boolean(drawn.findLink(link));
     panel.hidden = !item && !linked && !standing;
     canvas.select(get("asset"), link);
     fillPanel([item?.id, linked && link, pictures], async () => {

@@ -7,7 +7,7 @@ import { fetchExport } from "../api.js";
 /**
  * @typedef {{x: number, y: number, width: number, height: number}} Rect
  * @typedef {{id: string, name: string, element: SVGElement, rect: Rect, rows: Item[], card?: Item}} Item a card or a row
- * @typedef {LinkId & {element: SVGElement}} Link
+ * @typedef {LinkId & {element: SVGElement, plus?: SVGElement}} Link
  */
 
 /**
@@ -54,8 +54,9 @@ export class Picture {
     this.bounds = { x: 0, y: 0, width: number(this.graph, "data-width"), height: number(this.graph, "data-height") };
     this.cards = all(root, ".hw-card").map(readCard);
     this.items = new Map(this.cards.flatMap((card) => [card, ...card.rows]).map((item) => [item.id, item]));
+    const pluses = new Map(all(root, ".hw-plus").map((plus) => [JSON.stringify(linkOf(plus)), plus]));
     /** @type {Link[]} */
-    this.links = all(root, ".hw-link").map((element) => ({ ...linkOf(element), element }));
+    this.links = all(root, ".hw-link").map((element) => ({ ...linkOf(element), element, plus: pluses.get(JSON.stringify(linkOf(element))) }));
     this.into = groupBy(this.links, "target");
     this.outOf = groupBy(this.links, "source");
     this.seed = this.cards.find(({ element }) => element.classList.contains("hw-seed")) ?? this.cards[0];
@@ -70,6 +71,11 @@ export class Picture {
     return [item, ...item.rows].flatMap(({ id }) => this[side].get(id) ?? []);
   }
 
+  /** @param {LinkId | null} link */
+  findLink(link) {
+    return link ? this.outOf.get(link.source)?.find(({ target, kind }) => target === link.target && kind === link.kind) : undefined;
+  }
+
   /**
    * Lights an asset with all that flows into and out of it, or one link, and dims the rest.
    * @param {string} asset
@@ -78,12 +84,13 @@ export class Picture {
   highlight(asset, link) {
     for (const element of all(this.root, ".hw-lit, .hw-picked")) element.classList.remove("hw-lit", "hw-picked");
     const item = this.items.get(asset);
-    const picked = link && this.outOf.get(link.source)?.find(({ target, kind }) => target === link.target && kind === link.kind);
+    const picked = this.findLink(link);
     const links = item ? [...this.flow(item, "into"), ...this.flow(item, "outOf")] : picked ? [picked] : [];
     this.root.classList.toggle("hw-dimmed", Boolean(item ?? picked));
     (item ?? picked)?.element.classList.add("hw-picked");
     const ends = links.flatMap(({ source, target }) => [this.items.get(source), this.items.get(target)]);
     for (const lit of [...links, ...[item, ...ends].flatMap((end) => [end, end?.card])]) lit?.element.classList.add("hw-lit");
+    for (const { plus } of links) plus?.classList.add("hw-lit");
   }
 
   /**

@@ -3,9 +3,11 @@
 /** @import { Rect } from "./picture.js" */
 
 const MARGIN = 28;
+/** Kept free on the right of a picture that opens in part, so that the mini map does not lie on a seed there. */
+const MINIMAP = 90;
 const LARGEST = 3;
 /** Below this scale names cannot be read, so a picture opens on its seed instead of whole. */
-const LEGIBLE = 0.55;
+const LEGIBLE = 0.5;
 const OPENING = 0.8;
 /** A press that moves less than this is a click. */
 const DRAG = 4;
@@ -46,7 +48,8 @@ export class Viewport {
 
   get #fitting() {
     const { clientWidth, clientHeight } = this.frame;
-    const scale = Math.min((clientWidth - 2 * MARGIN) / this.bounds.width, (clientHeight - 2 * MARGIN) / this.bounds.height);
+    const margins = 2 * Math.min(MARGIN, clientWidth / 50);
+    const scale = Math.min((clientWidth - margins) / this.bounds.width, (clientHeight - margins) / this.bounds.height);
     return clamp(scale, 0.001, 1);
   }
 
@@ -99,7 +102,7 @@ export class Viewport {
         return whole < 2 * half ? whole / 2 : clamp(wanted, half, whole - half);
       };
       const { x, y } = this.#focusOf(seed);
-      this.moveTo({ x: within(x, this.bounds.width, seen.width), y: within(y, this.bounds.height, seen.height) });
+      this.moveTo({ x: within(x, this.bounds.width + MINIMAP / OPENING, seen.width), y: within(y, this.bounds.height, seen.height) });
     }
     this.chosen = false;
   }

@@ -74,9 +74,9 @@ export function filterForm(filter, { types, resources }) {
     walkFields(filter),
     section("Show", h("div", { class: "columns" },
       SWITCHES.map(([name, label]) => choice(label, checkbox(filter[name], (on) => (filter[name] = on)))))),
-    section("Asset types", h("div", { class: "matrix" }, table(["Type", ...TYPE_LISTS.map(([, label]) => label)], h("tbody", {}, typeRows)))),
     section("Hide resources", boxes("excludeResources", resources.map(({ name }) => name))),
     section("Hide resource types", boxes("excludeResourceTypes", resources.map(({ type }) => type))),
+    section("Asset types", h("div", { class: "matrix" }, table(["Type", ...TYPE_LISTS.map(([, label]) => label)], h("tbody", {}, typeRows)))),
   ];
 }
 

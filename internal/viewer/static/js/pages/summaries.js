@@ -50,12 +50,13 @@ export function summariesTab() {
   let listRows = () => {};
   const update = () => {
     let rebuilt = false;
-    show([scope(), chosenSheet()], async () => {
+    show([scope(), chosenSheet()], async (signal) => {
       rebuilt = true;
       const sheet = chosenSheet();
       const counts = `totalCount ${FACETS.map(([name]) => `${name} { value count }`).join(" ")}`;
       /** @type {Summary} */
       const answer = await summary("", `revision incompleteReasons ${names.map((name) => `${name}(first: 1) { ${counts} }`).join(" ")}`, {});
+      signal.throwIfAborted();
       const [links, list] = [h("nav", { class: "segments", "aria-label": "Summaries" }), h("div")];
       const showRows = region(list, startOver);
       listRows = () => {

@@ -37,10 +37,10 @@ func TestLoad(t *testing.T) {
 	}
 	var virtual []string
 	for _, n := range page.Nodes {
-		virtual = append(virtual, n.ID)
+		virtual = append(virtual, n.Kind.String()+" "+n.ID)
 	}
 	const targets = "#planning#://budget/sales_targets"
-	if want := []string{targets, targets + "/region", targets + "/target"}; !slices.Equal(virtual, want) {
+	if want := []string{"DATASET " + targets, "FIELD " + targets + "/region", "FIELD " + targets + "/target"}; !slices.Equal(virtual, want) {
 		t.Errorf("the virtual assets are %q, want %q", virtual, want)
 	}
 }

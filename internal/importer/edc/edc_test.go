@@ -138,6 +138,11 @@ com.infa.ldm.etl.DetailedDataSetDataFlow,,,a://s/v,b://s/v
 	it.Warned(t, facts, "line 2: passed over a flow between containers")
 }
 
+func TestFilterOnAnUndeclaredTable(t *testing.T) {
+	kinds := it.Kinds(read(t, importer.Options{}, lineageHeader+"core.DirectionalControlFlow,,,a://t/f,b://u\ncore.DirectionalDataFlow,,,a://t/x,b://u/x\n"))
+	it.Equal(t, []string{kinds["a://t/f"], kinds["b://u"]}, []string{"virtual FIELD", "virtual DATASET"})
+}
+
 func TestLongExpression(t *testing.T) {
 	sql := strings.Repeat("select 1\n", 40_000) + "end"
 	facts := read(t, importer.Options{Resource: "r"}, "class,identity,com.getmanta.edc.Expression\ncom.getmanta.edc.Script,s,\""+sql+"\"\n")

@@ -138,10 +138,20 @@ func endKinds(flows []flow, declared map[string]*object) map[string]lineage.Kind
 		kinds[id] = dataKinds[o.asset.Kind.Level()]
 	}
 	// A control flow may join a column to a whole table, so value flows are asked first.
+	holdsFields := map[string]bool{}
 	for _, kind := range []lineage.FlowKind{lineage.Value, lineage.RowControl} {
 		for _, f := range flows {
-			if f.kind == kind && f.ends != lineage.Container {
-				kinds[f.source], kinds[f.target] = cmp.Or(kinds[f.source], f.ends), cmp.Or(kinds[f.target], f.ends)
+			if f.kind != kind || f.ends == lineage.Container {
+				continue
+			}
+			for _, id := range []string{f.source, f.target} {
+				if kind != lineage.Value && holdsFields[id] {
+					kinds[id] = cmp.Or(kinds[id], lineage.Dataset)
+				}
+				if kinds[id] = cmp.Or(kinds[id], f.ends); kinds[id] == lineage.Field {
+					owner, _ := lineage.Split(id)
+					holdsFields[owner] = true
+				}
 			}
 		}
 	}

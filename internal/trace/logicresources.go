@@ -96,6 +96,9 @@ func (w *walk) stepsFrom(queue []int32, seen *kindMarks) []*lineage.Node {
 	for ; len(queue) > 0; queue = queue[1:] {
 		from := &w.states[queue[0]]
 		for _, m := range w.movesOf(queue[0]) {
+			if w.states[m.to].role == passage && len(w.movesOf(m.to)) == 0 {
+				continue // no row filter that counts runs into this owner
+			}
 			note(from.vertex, from.role)
 			note(w.states[m.to].vertex, w.states[m.to].role)
 			note(w.find(w.edges[m.edge].Via), shown)

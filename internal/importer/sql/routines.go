@@ -180,6 +180,9 @@ func (c *call) resultPort(column *analysis.Column) *analysis.Column {
 	if column.IsRows() {
 		return result.Rows()
 	}
+	if column.IsUnknown() && !result.Open {
+		return result.Unknown()
+	}
 	if port := result.Find(column.Name, false); port != nil {
 		return port
 	}

@@ -86,6 +86,20 @@ func TestRoutines(t *testing.T) {
 	})
 }
 
+func TestAProcedureWithNoOutputHasNoResult(t *testing.T) {
+	im := read(t, tables+`create procedure p() language sql as 'insert into w (x) select a from t'`)
+	if _, ok := im.assets["db://public/p()/(result)"]; ok {
+		t.Errorf("the flows are %v", im.Flows)
+	}
+}
+
+func TestDoubtAboutARoutinesResultLeavesAHole(t *testing.T) {
+	im := read(t, tables+`create function f() returns setof w language sql as 'select a, b from t'; create view v as select nope from f()`)
+	if hole := im.into["db://scripts/a.sql/unresolved v"]; len(hole) != 1 || hole[0].Source != "db://public/f()/(result)" || len(im.Warnings) != 1 {
+		t.Errorf("the flows are %v and the warnings %v", im.Flows, im.Warnings)
+	}
+}
+
 func TestWhatARoutineIsMadeOf(t *testing.T) {
 	im := read(t, tables+plpgsql(`function f(k int) returns int`,
 		`declare r int; begin create temp table s as select k as a; select a into r from s; return r; end`)+

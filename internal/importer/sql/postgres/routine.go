@@ -56,7 +56,8 @@ func (c *converter) routine(n *ast.CreateFunctionStmt) *tree.Routine {
 		r.Body = c.body(n.Options, language)
 	}
 	// The result of a routine in plain SQL is that of its last statement.
-	if last := len(r.Body) - 1; last >= 0 && language == "sql" && r.Returns.Name != "void" {
+	returns := r.Returns.Name != "" && r.Returns.Name != "void" || slices.ContainsFunc(r.Params, func(p tree.Param) bool { return p.Out })
+	if last := len(r.Body) - 1; last >= 0 && language == "sql" && returns {
 		if run, ok := r.Body[last].Command.(*tree.Run); ok {
 			r.Body[last].Command = &tree.Return{Query: run.Query}
 		}

@@ -193,6 +193,18 @@ func FuzzRequest(f *testing.F) {
 	f.Add(`query($s: ID!) { trace(input: {seed: $s, maxHops: 1}) { ...T } } fragment T on Trace { nodes { asset { id @skip(if: false) } } }`, `{"s": "a"}`)
 	f.Add(`query($n: Int! = 1, $k: [AssetKind!]) { assets(first: $n, kinds: $k) { nodes { children { totalCount } } } }`, `{"k": ["DATASET"]}`)
 	f.Add(`query($in: ImpactSetInput!) { impactSet(input: $in) { ids } }`, `{"in": {"seeds": ["s"], "filter": {"maxHops": null}}}`)
+	for _, awkward := range []string{`99999999999999999999`, `1e999`, `"\u0000"`, `"\ud800"`, `""`, `[[1]]`, `{}`, `null`} {
+		for _, field := range []string{
+			`asset(id: %s) { id }`, `assets(search: %[1]s, types: [%[1]s], resources: [%[1]s]) { totalCount }`, `assets(first: %s) { totalCount }`,
+			`assets(after: %s) { totalCount }`, `revisions(until: %s) { nodes { id } }`, `context(id: %s) { id }`, `savedFilter(id: %s) { id }`,
+			`sharedTrace(secret: %s) { level }`, `trace(input: {seed: "a", configuration: %s}) { level }`, `changes(fromRevision: %s) { totalCount }`,
+		} {
+			f.Add("{ "+fmt.Sprintf(field, awkward)+" }", "")
+		}
+		f.Add(`query($t: Time = `+awkward+`) { revisions(until: $t) { nodes { id } } }`, "")
+		f.Add(`query($t: Time, $in: TraceInput! = {seed: "a"}) { revisions(until: $t) { nodes { id } } trace(input: $in) { level } }`,
+			fmt.Sprintf(`{"t": %[1]s, "in": {"seed": %[1]s, "maxHops": %[1]s}}`, awkward))
+	}
 	a := New(configWith(f, twoTables()))
 	f.Fuzz(func(t *testing.T, query, variables string) {
 		target := "/graphql?" + url.Values{"query": {query}, "variables": {variables}}.Encode()

@@ -2,8 +2,12 @@ package graph
 
 import (
 	"context"
+	"slices"
+
+	"github.com/99designs/gqlgen/graphql"
 
 	"headwater/graph/model"
+	"headwater/internal/catalog"
 	"headwater/internal/lineage"
 	"headwater/internal/trace"
 	"headwater/internal/views"
@@ -26,6 +30,9 @@ func (q query) ImpactSet(ctx context.Context, in model.ImpactSetInput, first int
 	if err != nil {
 		return nil, err
 	}
+	if onlyLinkWanted(ctx) && s.looksAnswerable(ctx, request) {
+		return &impactPage{request: request, assets: s.group()}, nil
+	}
 	set, err := wholeList(s, p, func() (*trace.ImpactSet, error) { return s.impactSet(ctx, request) },
 		func(set *trace.ImpactSet) (int, int) { return set.Len(), set.Size() })
 	if err != nil {
@@ -37,6 +44,27 @@ func (q query) ImpactSet(ctx context.Context, in model.ImpactSetInput, first int
 		return eachRow(page, func(r trace.Reached) *lineage.Node { return r.Asset })
 	})
 	return page, nil
+}
+
+// onlyLinkWanted reports whether no selected field needs the set, which the download will walk anyway.
+func onlyLinkWanted(ctx context.Context) bool {
+	return !slices.ContainsFunc(graphql.CollectAllFields(ctx), func(field string) bool {
+		return field != "exportUrl" && field != "revision" && field != "__typename"
+	})
+}
+
+// looksAnswerable finds the common mistakes without a walk. It leaves them for the walk to word.
+func (s *scope) looksAnswerable(ctx context.Context, request trace.ImpactRequest) bool {
+	if len(request.Seeds) == 0 || request.Filter.Check() != nil {
+		return false
+	}
+	if request.Context != "" {
+		if _, err := s.reader.Context(ctx, request.Context); err != nil {
+			return false
+		}
+	}
+	matches, err := s.reader.Resolve(ctx, request.Seeds)
+	return err == nil && !slices.ContainsFunc(matches, func(m catalog.Match) bool { return m.Err != nil })
 }
 
 func (s *scope) impactSet(ctx context.Context, request trace.ImpactRequest) (*trace.ImpactSet, error) {
@@ -52,7 +80,7 @@ func firstOf(seeds []string) string {
 	return seeds[0]
 }
 
-// impactPage is an ImpactSet.
+// impactPage is an ImpactSet. It has no set if only its link was wanted.
 type impactPage struct {
 	request       trace.ImpactRequest
 	set           *trace.ImpactSet

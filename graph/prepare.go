@@ -79,21 +79,24 @@ func (a *API) parse(text string) (*document, gqlerror.List) {
 		return nil, listOf(err, string(lineage.LimitExceeded))
 	}
 	if errs := validator.ValidateWithRules(a.schema.Schema(), parsed, rules.NewDefaultRules()); len(errs) > 0 {
-		for _, err := range errs {
-			withCode(err, errcode.ValidationFailed)
-		}
-		return nil, errs
+		return nil, each(errs, func(err *gqlerror.Error) *gqlerror.Error { return withCode(err, errcode.ValidationFailed) })
 	}
-	return a.adapt(parsed), nil
+	return a.adapt(parsed)
 }
 
 // adapt readies a valid query for gqlgen.
-func (a *API) adapt(parsed *ast.QueryDocument) *document {
-	d := &document{parsed, map[*ast.OperationDefinition][]string{}}
+func (a *API) adapt(parsed *ast.QueryDocument) (d *document, errs gqlerror.List) {
+	d = &document{parsed, map[*ast.OperationDefinition][]string{}}
 	var events validator.Events
 	events.OnValue(func(w *validator.Walker, v *ast.Value) {
 		if v.Kind == ast.Variable && v.ExpectedType != nil && v.ExpectedType.NonNull {
 			d.needed[w.CurrentOperation] = append(d.needed[w.CurrentOperation], v.Raw)
+		}
+		// Validation does not look at what is given for a Time, and gqlgen panics on a number that it cannot hold.
+		if v.Kind == ast.IntValue || v.Kind == ast.FloatValue {
+			if _, err := v.Value(nil); err != nil {
+				errs = listOf(gqlerror.ErrorPosf(v.Position, "the number %.40s is out of range", v.Raw), errcode.ValidationFailed)
+			}
 		}
 	})
 	// Deferred fields come with the rest, as a server may choose. An answer has
@@ -106,7 +109,7 @@ func (a *API) adapt(parsed *ast.QueryDocument) *document {
 		f.Directives = slices.DeleteFunc(f.Directives, isDefer)
 	})
 	validator.Walk(a.schema.Schema(), parsed, &events)
-	return d
+	return d, errs
 }
 
 func listOf(err error, code string) gqlerror.List {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestErrorsCarryTheirCodes(t *testing.T) {
-	eachStore(t, func(t *testing.T, h *harness) {
+	eachStore(t, func(_ *testing.T, h *harness) {
 		h.loadShop()
 		for _, c := range [][3]string{
 			{"NOT_FOUND", "nothing", `{ asset(id: "nothing") { id } }`},

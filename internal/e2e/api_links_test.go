@@ -51,6 +51,19 @@ func TestLinksKeepTheRevisionAndFilterOfTheirAnswer(t *testing.T) {
 	}, withSignIn())
 }
 
+func TestAskingOnlyForALinkWalksNothing(t *testing.T) {
+	const query = `query($in: ImpactSetInput!) { impactSet(input: $in) { revision ... { exportUrl(format: CSV) } } }`
+	reads := new(storeReads)
+	h := start(t, embeddedStore(t), withStore(reads.wrap))
+	want := h.loadFan("fan", "db://hub", 3)
+	link := h.pluckOne("impactSet.exportUrl", query, vars{"in": vars{"seeds": "hub"}})
+	h.agree("walks", reads.take()["Expand"], 0)
+	h.agree("the file", h.linkedIDs(link), want)
+	h.fails("NOT_FOUND", "hubb", query, vars{"in": vars{"seeds": "hubb"}})
+	h.fails("NOT_FOUND", "run", query, vars{"in": vars{"seeds": "hub", "context": "run"}})
+	h.fails("BAD_USER_INPUT", "", query, vars{"in": vars{"seeds": "hub", "maxHops": -1}})
+}
+
 func TestDownloadsHaveSafeHeaders(t *testing.T) {
 	h := start(t, embeddedStore(t))
 	h.load("odd", `{"asset": {"id": "db://odd", "kind": "DATASET", "name": "../übel\"; x=\r\nSet-Cookie: <b>"}}

@@ -61,7 +61,36 @@ func Open(dir string) (*Store, error) {
 	return &Store{db: db, writing: make(chan struct{}, 1), turn: make(chan struct{}, 1), batchRows: defaultBatchRows}, nil
 }
 
+// checkLength refuses a file that a copy has cut short, whose missing pages would crash the process.
+func checkLength(path string) error {
+	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: lockWait, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return db.View(func(tx *bolt.Tx) error {
+		info, err := os.Stat(path)
+		if err == nil && info.Size() < tx.Size() {
+			return fmt.Errorf("it is cut off at %d of %d bytes: restore a backup into a new folder", info.Size(), tx.Size())
+		}
+		return err
+	})
+}
+
+// syncFolder makes a new file's name as durable as its contents, where the system can.
+func syncFolder(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+}
+
 func openFile(path string) (*bolt.DB, error) {
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		defer syncFolder(filepath.Dir(path))
+	} else if err := checkLength(path); err != nil {
+		return nil, err
+	}
 	options := bolt.Options{
 		Timeout: lockWait, PageSize: pageSize, NoStatistics: true,
 		// Writing the list of free pages would make each small commit pay for the

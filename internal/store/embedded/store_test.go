@@ -86,6 +86,12 @@ func TestFilesThatAreRefused(t *testing.T) {
 				return err
 			})
 		},
+		"cut off": func(t *testing.T, path string) {
+			s := open(t, filepath.Dir(path))
+			commit(t, s, estateNodes(0, 100))
+			must(t, s.Close())
+			must(t, os.Truncate(path, 8*pageSize))
+		},
 		"invalid database": func(t *testing.T, path string) {
 			must(t, os.WriteFile(path, []byte(strings.Repeat("not a database\n", 2000)), 0o600))
 		},

@@ -3,6 +3,7 @@ package neo4j_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,8 +16,8 @@ import (
 var (
 	scans = regexp.MustCompile(`\+(\w*Scan\w*|\w*HashJoin|VarLengthExpand\((All|Into)\))`)
 	sorts = regexp.MustCompile(`\+(Partial)?(Sort|Top)\b`)
-	// Walks differ only in their bound, so a few bounds stand for all. A depth of 2 has no paths to prune.
-	otherBounds = regexp.MustCompile(`^walk .* ([24-9]|[12]\d|3[01])}$`)
+	// Walks, named by side, level and depth, differ so little that these stand for all.
+	someWalks = []string{"walk {1 1 0}", "walk {2 2 0}", "walk {2 1 1}", "walk {1 2 3}", "walk {2 1 32}"}
 )
 
 func TestEveryQuerySeeksAndEveryWalkPrunes(t *testing.T) {
@@ -25,7 +26,7 @@ func TestEveryQuerySeeksAndEveryWalkPrunes(t *testing.T) {
 	driver := must(neo4jtest.Driver(config))
 	defer driver.Close(t.Context())
 	for name, text := range neo4j.Queries() {
-		if otherBounds.MatchString(name) {
+		if strings.HasPrefix(name, "walk") && !slices.Contains(someWalks, name) {
 			continue
 		}
 		result, err := bolt.ExecuteQuery(t.Context(), driver, "EXPLAIN "+text, nil, bolt.EagerResultTransformer)

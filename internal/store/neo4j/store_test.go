@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"headwater/internal/lineage"
 	"headwater/internal/store/neo4j"
@@ -55,7 +56,9 @@ func TestABadURIIsRefusedAndNotRepeated(t *testing.T) {
 }
 
 func TestEachReadIsOneStatementAndASmallWriteFour(t *testing.T) {
-	ctx, store := t.Context(), open(t, neo4jtest.Config(t))
+	config := neo4jtest.Config(t)
+	config.Lease = time.Hour // so that no heartbeat is counted
+	ctx, store := t.Context(), open(t, config)
 	statements := func(work func()) uint64 {
 		before := store.Statements()
 		work()
@@ -63,7 +66,6 @@ func TestEachReadIsOneStatementAndASmallWriteFour(t *testing.T) {
 	}
 	delta := chain(1, 50)
 	delta.Records = []lineage.Record{{Key: "note", Value: []byte("x")}}
-	// A slow machine may add a heartbeat to the first, which must be planned.
 	commit(t, store, delta)
 	equal(t, "a write", 4, statements(func() { commit(t, store, lineage.Delta{Records: delta.Records}) }))
 	view, notes := store.At(2), []lineage.Range{lineage.Exactly("note"), lineage.Prefixed("other/")}

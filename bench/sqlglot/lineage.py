@@ -3,10 +3,10 @@
 import json
 import sys
 import time
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.lineage import Node, lineage
 from sqlglot.schema import MappingSchema
@@ -46,7 +46,7 @@ def main() -> None:
     build = "compiled" if str(getattr(find_spec("sqlglot.parser"), "origin", "")).endswith(".so") else "pure Python"
     json.dump(
         {
-            "Version": f"{sqlglot.__version__}, {build}",
+            "Version": f"{version('sqlglot')}, {build}",
             "Seconds": seconds,
             "Sources": {table: {name: sources(n) for name, n in nodes.items()} for table, nodes in found.items()},
         },

@@ -19,7 +19,7 @@ def field(name, kind, subtype):
     return columns.InputField("wh", "shop.orders", name, [columns.Transformation(kind, subtype)])
 
 
-daily = ev.OutputDataset("wh", "shop.daily", {
+daily = ev.OutputDataset("wh", "shop.daily", facets={
     "schema": schema_dataset.SchemaDatasetFacet([schema_dataset.SchemaDatasetFacetFields("revenue", "numeric")]),
     "columnLineage": columns.ColumnLineageDatasetFacet(
         {"revenue": columns.Fields([field("total", "DIRECT", "AGGREGATION")])},

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"headwater/internal/catalog"
 	"headwater/internal/lineage"
@@ -111,7 +111,7 @@ func get[T any](m *memory, key string) *T {
 }
 
 func decode(stored []byte, into any) error {
-	plain, err := s2.Decode(nil, stored)
+	plain, err := snappy.Decode(nil, stored)
 	if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (m *memory) flush() error {
 			if string(plain) == "{}" && m.stored[key] == nil {
 				continue
 			}
-			encoded = s2.Encode(nil, plain)
+			encoded = snappy.Encode(nil, plain)
 		}
 		if encoded == nil || !bytes.Equal(encoded, m.stored[key]) {
 			m.tx.SetState(prefix+key, encoded)

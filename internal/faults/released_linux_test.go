@@ -96,7 +96,7 @@ func checkReleased(t *testing.T, dir string, at site) {
 		t.Error("importing the same again made a revision")
 	}
 	var left struct{ Assets struct{ TotalCount int } }
-	must(t, p.query(nil, `mutation { deleteImportSource(name: "shop") { revision } }`))
+	must(t, p.query(nil, `mutation { deleteImportSource(name: "shop") { revision } extra: deleteImportSource(name: "extra") { revision } }`))
 	if must(t, p.query(&left, `{ assets(resources: ["warehouse"]) { totalCount } }`)); left.Assets.TotalCount != 0 {
 		t.Errorf("%d assets outlived their source", left.Assets.TotalCount)
 	}

@@ -53,7 +53,7 @@ func (r *Reader) Resolve(ctx context.Context, typed []string) ([]Match, error) {
 var unquoter = strings.NewReplacer(`"`, "", "`", "", "[", "", "]", "")
 
 func (r *Reader) match(ctx context.Context, text string) (Match, error) {
-	if text == "" || lineage.CheckName(text) != nil {
+	if nameable := text != "" && lineage.CheckName(text) == nil; !nameable {
 		return Match{Err: lineage.Errorf(lineage.NotFound, "no asset is named %.100q", text)}, nil
 	}
 	found, more, err := r.namesakes(ctx, text)

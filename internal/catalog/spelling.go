@@ -49,12 +49,12 @@ func spell(routes []spelling) []string {
 	return ids
 }
 
-func note(seen map[sibling]variants, prefix, segment string, real bool) {
+func note(seen map[sibling]variants, prefix, segment string, isReal bool) {
 	at := sibling{prefix, lineage.Fold(segment)}
 	if seen[at] == nil {
 		seen[at] = variants{}
 	}
-	seen[at][segment] = seen[at][segment] || real
+	seen[at][segment] = seen[at][segment] || isReal
 }
 
 // spellSegment settles the next segment of the routes with the shortest prefix,
@@ -99,14 +99,14 @@ func (r *spelling) advance(segment string) {
 
 // best lists, in order, the variants that lead to real assets, or else all.
 func (v variants) best() []string {
-	var all, real []string
+	var all, reals []string
 	for segment, isReal := range v {
 		if all = append(all, segment); isReal {
-			real = append(real, segment)
+			reals = append(reals, segment)
 		}
 	}
-	if real != nil {
-		all = real
+	if reals != nil {
+		all = reals
 	}
 	slices.Sort(all)
 	return all

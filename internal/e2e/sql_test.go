@@ -66,7 +66,7 @@ create function remember() returns trigger language plpgsql as $$ begin insert i
 create trigger kept after update on losses for each row execute function remember();`
 
 func TestSQLRoutinesAndControlFlow(t *testing.T) {
-	eachStore(t, func(t *testing.T, h *harness) {
+	eachStore(t, func(_ *testing.T, h *harness) {
 		h.agree("warnings", len(h.loadSQL("shop", sqlShop).Warnings), 0)
 		for _, c := range []struct{ seed, direction, control, want string }{
 			{"orders.total", "IMPACT", "COMPLETE", "report.eur revenue.eur"},
@@ -95,7 +95,7 @@ func TestSQLRoutinesAndControlFlow(t *testing.T) {
 func TestSQLLeavesHolesAndFillsThemFromTheCatalog(t *testing.T) {
 	const views = `create view wide as select o.*, o.id as key from orders o; create view top as select key from wide;
 		insert into archive select * from orders`
-	eachStore(t, func(t *testing.T, h *harness) {
+	eachStore(t, func(_ *testing.T, h *harness) {
 		h.agree("warnings", len(h.loadSQL("views", views).Warnings), 2)
 		h.agree("impact", h.sqlReach("db://public/orders/id", vars{}), "archive* top* top.key wide* wide.key")
 		h.agree("reasons", h.pluck("trace.incompleteReasons",

@@ -121,7 +121,7 @@ func flowLines(count int, chains ...string) string {
 }
 
 func TestSixtyStackedDiamonds(t *testing.T) {
-	eachStore(t, func(t *testing.T, h *harness) {
+	eachStore(t, func(_ *testing.T, h *harness) {
 		h.load("diamonds", flowLines(60, "n# left# n+", "n# right# n+"))
 		h.agree("links", len(h.pluck("trace.links.kind", `{ trace(input: {seed: "db://n30"}) { links { kind } } }`, nil)), 240)
 		h.lists("trace.totalNodes", `{ trace(input: {seed: "db://n0", maxHops: 100}) { totalNodes } }`, "151")
@@ -131,7 +131,7 @@ func TestSixtyStackedDiamonds(t *testing.T) {
 }
 
 func TestABridgedHubIsRefusedByName(t *testing.T) {
-	eachStore(t, func(t *testing.T, h *harness) {
+	eachStore(t, func(_ *testing.T, h *harness) {
 		h.load("hub", `{"asset": {"id": "db://hub", "kind": "DATASET", "traits": ["TEMPORARY"]}}`+"\n"+flowLines(1500, "seed in# hub out#"))
 		const query = `{ trace(input: {seed: "db://seed", filter: {showTemporary: %t}}) { totalNodes } }`
 		h.fails("LIMIT_EXCEEDED", "budget of 1000000 links", fmt.Sprintf(query, false), nil)
@@ -140,7 +140,7 @@ func TestABridgedHubIsRefusedByName(t *testing.T) {
 }
 
 func TestEveryWalkKeepsToTheBudgetOfFlows(t *testing.T) {
-	eachStore(t, func(t *testing.T, h *harness) {
+	eachStore(t, func(_ *testing.T, h *harness) {
 		h.load("chain", flowLines(11, "s/n# s/n+"))
 		for _, query := range []string{
 			`{ trace(input: {seed: "db://s/n0"}) { totalNodes } }`,

@@ -72,7 +72,7 @@ func writeUntilFull(t *testing.T, p *process, l *ledger, cause string) {
 		}
 		return nil
 	})
-	version, err := l.showing(p)
+	version, err := l.imports.showing(p)
 	if must(t, err); version != l.imports.acked {
 		t.Fatalf("version %d shows, and %d was the last to be acknowledged", version, l.imports.acked)
 	}

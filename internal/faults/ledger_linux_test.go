@@ -198,8 +198,8 @@ func (ev *events) awaitAll(t *testing.T, p *process) {
 
 // ledger is all that a trial has written.
 type ledger struct {
-	imports
-	events
+	imports imports
+	events  events
 }
 
 // newLedger writes a first version and event.
@@ -227,12 +227,12 @@ func (l *ledger) audit(t *testing.T, p *process) int {
 	next := imports{source: "next", tables: 2, sent: l.imports.sent + l.events.sent}
 	must(t, next.send(p))
 	must(t, next.check(p))
-	version, err := l.checked(p)
+	version, err := l.imports.checked(p)
 	must(t, err)
 	l.events.awaitAll(t, p)
 	return version
 }
 
 func (l *ledger) String() string {
-	return fmt.Sprintf("%d imports of %d tables tried; %d events acknowledged of %d sent", l.imports.sent, l.tables, len(l.events.acked), l.events.sent)
+	return fmt.Sprintf("%d imports of %d tables tried; %d events acknowledged of %d sent", l.imports.sent, l.imports.tables, len(l.events.acked), l.events.sent)
 }

@@ -104,7 +104,7 @@ func TestTwoProcessesWriteAtOnce(t *testing.T) {
 	defer stop()
 	time.Sleep(sized(time.Second, time.Minute))
 	eventually(t, func() error {
-		first, _ := l.bounds()
+		first, _ := l.imports.bounds()
 		if second, _ := other.bounds(); min(first, second) < 3 {
 			return fmt.Errorf("the processes have had only %d and %d turns to import", first, second)
 		}

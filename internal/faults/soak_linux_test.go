@@ -34,7 +34,7 @@ func TestManyClientsTraceDuringImports(t *testing.T) {
 			Assets struct{ Nodes []struct{ ID string } }
 		}
 		must(t, p.query(&found, `{ assets(kinds: [DATASET], first: 3000) { nodes { id } } }`))
-		seeds := slices.DeleteFunc(found.Assets.Nodes, func(n struct{ ID string }) bool { return strings.HasPrefix(n.ID, l.source+":") })
+		seeds := slices.DeleteFunc(found.Assets.Nodes, func(n struct{ ID string }) bool { return strings.HasPrefix(n.ID, l.imports.source+":") })
 
 		var traces atomic.Int64
 		trace := func() error {

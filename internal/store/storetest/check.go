@@ -46,7 +46,7 @@ func (s *suite) checkQuestions(g generator, rev lineage.Revision) {
 	parents, wanted := some(g, keys, 2), some(g, kinds, 2)
 	nodes, err := s.store.At(rev).Children(s.Context(), parents, wanted...)
 	s.ok(err)
-	s.equal(fmt.Sprint("Children of kinds ", wanted), m.nodes(func(n lineage.Node) bool {
+	s.equal(fmt.Sprintf("Children of kinds %v", wanted), m.nodes(func(n lineage.Node) bool {
 		return slices.Contains(parents, n.Parent) && among(wanted, n.Kind)
 	}), byID(nodes))
 	ranges := []lineage.Range{lineage.Prefixed("b/"), lineage.Exactly("a/1"), lineage.Exactly("a"), {Start: "a/10", End: "a0"}}

@@ -7,4 +7,7 @@ import (
 	"headwater/internal/cli"
 )
 
-func main() { os.Exit(cli.Process()) }
+func main() {
+	keepHeapFloor()
+	os.Exit(cli.Process())
+}

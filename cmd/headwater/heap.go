@@ -1,0 +1,27 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// heapFloor is the least that the heap grows to before it is collected. The facts
+// are in the store, so a server's live heap is a few megabytes, and by Go's own
+// rule one large trace would pay for several collections.
+const heapFloor = 96 << 20
+
+// keepHeapFloor sets the collector's pace anew after each cycle, unless the user has set one.
+func keepHeapFloor() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	// Go scales its own floor of 4 MB by the same percentage.
+	base := max(live[0].Value.Uint64(), 4<<20)
+	debug.SetGCPercent(max(100, int(100*heapFloor/base)-100))
+	// Only an object with a pointer is sure to be freed on its own, by the next cycle.
+	runtime.AddCleanup(new(*byte), func(struct{}) { keepHeapFloor() }, struct{}{})
+}

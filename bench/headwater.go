@@ -24,9 +24,10 @@ type object = map[string]any
 // server is a `headwater serve` process, spoken to over HTTP.
 type server struct {
 	ctx context.Context
-	// store is embeddedStore or neo4jStore, and neo4j where that is.
+	// store is embeddedStore or neo4jStore, and file or neo4j where that is.
 	store      string
 	neo4j      neo4j.Config
+	file       string
 	url, pprof string
 	client     *http.Client
 	// ready is how long it took from starting the process to its being ready.
@@ -93,6 +94,21 @@ func (s *server) start(binary string, storeFlags ...string) (stop func() error, 
 	stop, err = launch(s.ctx, cmd, syscall.SIGTERM, func() error { return s.send(s.url+"/readyz", nil, io.Discard) })
 	s.ready = time.Since(began)
 	return stop, err
+}
+
+// warm reads the embedded store's file into the system's page cache. The other
+// contenders have caches of their own, which the system cannot take back.
+func (s *server) warm() error {
+	if s.file == "" {
+		return nil
+	}
+	file, err := os.Open(s.file)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(io.Discard, file)
+	return err
 }
 
 // complaints passes on a server's log, but for its greeting.

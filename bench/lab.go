@@ -14,6 +14,7 @@ import (
 
 	"headwater/internal/generate"
 	"headwater/internal/lineage"
+	"headwater/internal/store/embedded"
 	"headwater/internal/store/neo4j"
 	"headwater/internal/store/neo4jtest"
 )
@@ -233,6 +234,8 @@ func (l *lab) openServer(store string, e *estate) (*server, load, error) {
 			return nil, load{}, err
 		}
 		flags = []string{"--neo4j-uri", s.neo4j.URI}
+	} else {
+		s.file = filepath.Join(flags[1], embedded.FileName)
 	}
 	stop, err := s.start(l.binary(), flags...)
 	if err != nil {

@@ -47,6 +47,11 @@ func (l *lab) rounds(timed, warm int) rounds {
 // them all, and checks every answer. This process collects its garbage only
 // between rounds, which spares the baselines a cost that Headwater pays.
 func (l *lab) race(work string, r rounds, round func(i int) []entry) (times, error) {
+	for _, s := range l.servers {
+		if err := s.warm(); err != nil {
+			return nil, err
+		}
+	}
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	t, order, collected := times{}, []string{}, uint64(0)
 	for i := range r.all() {

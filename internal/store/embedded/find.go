@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"headwater/internal/lineage"
+	"headwater/internal/pack"
 )
 
 // finder answers one AssetQuery.
@@ -111,17 +112,34 @@ func (f *finder) inBlocks(blocks []block) {
 		if !f.t.ok() {
 			return
 		}
-		if !bytes.Equal(key, target) || !bytes.Contains(stored, wanted) {
-			continue
+		if bytes.Equal(key, target) {
+			f.inBlock(b, stored, wanted)
 		}
-		var last lineage.Key
-		f.t.readBlock(b, stored, func(key lineage.Key, text []byte) {
-			if key != last && bytes.Contains(text, wanted) {
-				last = key
-				f.consider(key)
-			}
-		})
 	}
+}
+
+// inBlock searches a block's bytes as a whole, and looks only at the texts where that hits.
+func (f *finder) inBlock(b block, stored, wanted []byte) {
+	r := pack.NewReader(stored)
+	r.Bytes() // the classes' features
+	var last lineage.Key
+	for r.More() {
+		at := bytes.Index(r.Rest(), wanted)
+		if at < 0 {
+			break
+		}
+		var key lineage.Key
+		var text []byte
+		for fromHit := len(r.Rest()) - at; r.More() && len(r.Rest()) >= fromHit; {
+			key, text = b.firstKey()+lineage.Key(r.Uint()), r.Bytes()
+		}
+		// A hit may run across the end of a text.
+		if key != last && bytes.Contains(text, wanted) {
+			last = key
+			f.consider(key)
+		}
+	}
+	f.t.fail(r.Err())
 }
 
 // consider takes in a node of which some version has the wanted text.

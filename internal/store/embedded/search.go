@@ -130,14 +130,15 @@ func (bb *blockBuilder) classFeatures(c *lineage.Class) []feature {
 }
 
 // readBlock shows fn each text of a stored block, and gives its classes' features.
-func (t *txn) readBlock(b block, stored []byte, fn func(lineage.Key, []byte)) (features []byte) {
+func (t *txn) readBlock(stored []byte, fn func(text []byte)) (features []byte) {
 	if stored == nil {
 		return nil
 	}
 	r := pack.NewReader(stored)
 	features = r.Bytes()
 	for r.More() {
-		fn(b.firstKey()+lineage.Key(r.Uint()), r.Bytes())
+		r.Uint() // the key's place
+		fn(r.Bytes())
 	}
 	t.fail(r.Err())
 	return features
@@ -198,7 +199,7 @@ func (t *txn) sign(blocks []block) {
 			b, bit := blocks[0], blocks[0]%segmentBlocks
 			renewed |= 1 << bit
 			mark := func(f feature) { signature[8*int(f)+int(bit/8)] |= 1 << (bit % 8) }
-			features := t.readBlock(b, stored.Get(append32(nil, b)), func(_ lineage.Key, text []byte) { textFeatures(text, mark) })
+			features := t.readBlock(stored.Get(append32(nil, b)), func(text []byte) { textFeatures(text, mark) })
 			for ; len(features) >= 2; features = features[2:] {
 				mark(feature(binary.BigEndian.Uint16(features)) % (1 << featureBits))
 			}

@@ -202,7 +202,7 @@ func (a *app) warnOf(report *server.ImportReport) {
 
 func writeCounts(w io.Writer, r *server.ImportReport) {
 	if !r.Unchanged {
-		fmt.Fprintf(w, "  assets: %d added, %d changed, %d removed; %d virtual\n", r.AssetsAdded, r.AssetsChanged, r.AssetsRemoved, r.VirtualAssets)
+		fmt.Fprintf(w, "  assets: %d added, %d changed, %d removed; %d virtual in the catalog\n", r.AssetsAdded, r.AssetsChanged, r.AssetsRemoved, r.VirtualAssets)
 		fmt.Fprintf(w, "  flows: %d added, %d removed\n", r.FlowsAdded, r.FlowsRemoved)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Figures)) {

@@ -184,27 +184,19 @@ func (l *lab) measureTraces() error {
 	return nil
 }
 
-// countStatements takes the median of a few counts, each less what reading the count costs.
+// countStatements averages over many traces, which drowns the server's upkeep and the reading of the count.
 func (l *lab) countStatements(work string, s *server, c *traceCase) error {
-	var counts []float64
-	for range 9 {
-		var marks [3]float64
-		for i := range marks {
-			var err error
-			if i == 2 {
-				err = c.entry("", s).run()
-			}
-			if err == nil {
-				marks[i], err = s.metric("headwater_neo4j_statements_total")
-			}
-			if err != nil {
-				return err
-			}
-		}
-		counts = append(counts, (marks[2]-marks[1])-(marks[1]-marks[0]))
+	const metric, traces = "headwater_neo4j_statements_total", 50
+	before, err := s.metric(metric)
+	for i := 0; i < traces && err == nil; i++ {
+		err = c.entry("", s).run()
 	}
-	l.report.atMost(work, s.store, "Cypher statements", quantile(counts, 0.5), 5)
-	return nil
+	if err != nil {
+		return err
+	}
+	after, err := s.metric(metric)
+	l.report.atMost(work, s.store, "Cypher statements", math.Round((after-before)/traces), 5)
+	return err
 }
 
 // filteredCase uses all three hide filters and complete control flow, and hides

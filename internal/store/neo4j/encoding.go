@@ -129,10 +129,10 @@ func edgeCode(e lineage.Edge) int64 {
 	return code
 }
 
-func decodeEdge(source, target, code, call any) lineage.Edge {
+func decodeEdge(source, target lineage.Key, code, call any) lineage.Edge {
 	c := as[int64](code)
 	return lineage.Edge{
-		Source: number[lineage.Key](source), Target: number[lineage.Key](target), Via: lineage.Key(c >> codeViaShift),
+		Source: source, Target: target, Via: lineage.Key(c >> codeViaShift),
 		Type: lineage.EdgeType(c>>codeTypeShift&3) + 1, Kind: lineage.FlowKind(c & codeKind),
 		Bare: c&codeBare != 0, Superseded: c&codeSuperseded != 0, Call: number[lineage.Call](call),
 	}

@@ -1,6 +1,7 @@
 package neo4j
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -28,15 +29,13 @@ type walk struct {
 	reach  lineage.Reach
 	params params
 	edges  []lineage.Edge
+	// onward is made once the first statement has shown how large.
 	onward map[lineage.Key]span
 	nodes  nodeList
 }
 
 func (v view) Expand(ctx context.Context, reach lineage.Reach) (lineage.Subgraph, error) {
-	w := walk{
-		view: v, reach: reach, params: admission(reach), onward: map[lineage.Key]span{},
-		nodes: nodeList{rev: v.rev, seen: map[lineage.Key]struct{}{}},
-	}
+	w := walk{view: v, reach: reach, params: admission(reach), nodes: nodeList{rev: v.rev}}
 	open, err := w.run(ctx)
 	if err != nil {
 		return lineage.Subgraph{}, err
@@ -162,22 +161,46 @@ func (w *walk) fetch(ctx context.Context, from []lineage.Key, depth, limit int) 
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
+	keys, err := w.takeNodes(rows)
+	if err != nil {
+		return nil, err
+	}
 	edges := make([]lineage.Edge, 0, len(rows)*len(as[row](rows[0][0])))
 	for _, r := range rows {
-		sources, targets, codes, calls := as[row](r[0]), as[row](r[1]), as[row](r[2]), as[row](r[3])
-		if w.reach.Side == lineage.Upstream {
-			sources, targets = targets, sources
-		}
+		near, far, codes, calls := as[row](r[0]), as[row](r[1]), as[row](r[2]), as[row](r[3])
 		for i := range codes {
-			edges = append(edges, decodeEdge(sources[i], targets[i], codes[i], calls[i]))
-		}
-		for _, values := range r[4:6] {
-			if err := w.nodes.add(as[row](values)); err != nil {
-				return nil, err
+			source, target := number[lineage.Key](near[i]), keys[as[int64](far[i])]
+			if w.reach.Side == lineage.Upstream {
+				source, target = target, source
 			}
+			edges = append(edges, decodeEdge(source, target, codes[i], calls[i]))
 		}
 	}
 	return edges, nil
+}
+
+// takeNodes notes a statement's nodes, and gives the keys of its far ends by Neo4j's numbers.
+func (w *walk) takeNodes(rows []row) (map[int64]lineage.Key, error) {
+	count := 0
+	for _, r := range rows {
+		count += len(as[row](r[4])) + len(as[row](r[5]))
+	}
+	if w.nodes.seen == nil {
+		w.nodes.seen, w.onward = make(map[lineage.Key]struct{}, count), make(map[lineage.Key]span, count)
+	}
+	w.nodes.nodes = slices.Grow(w.nodes.nodes, count)
+	keys := make(map[int64]lineage.Key, count)
+	for _, r := range rows {
+		ends, numbers := as[row](r[4]), as[row](r[6])
+		if err := cmp.Or(w.nodes.add(ends), w.nodes.add(as[row](r[5]))); err != nil {
+			return nil, err
+		}
+		for i, value := range ends {
+			v, _ := readAssetVersion(value) // add has just read it
+			keys[as[int64](numbers[i])] = v.key
+		}
+	}
+	return keys, nil
 }
 
 // keep adds edges that lie side by side by their near end, but for those of nodes that have theirs.

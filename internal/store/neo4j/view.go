@@ -148,7 +148,7 @@ func (v view) Incoming(ctx context.Context, targets []lineage.Key) ([]lineage.Ed
 	err := readEach(ctx, v, incomingQuery, numbers(targets), params{}, func(r row) error {
 		for _, item := range r {
 			e := as[row](item)
-			edges = append(edges, decodeEdge(e[0], e[1], e[2], e[3]))
+			edges = append(edges, decodeEdge(number[lineage.Key](e[0]), number[lineage.Key](e[1]), e[2], e[3]))
 		}
 		return nil
 	})

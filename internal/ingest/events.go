@@ -24,6 +24,8 @@ const (
 	longestWait = 3 * time.Second
 	// groupEvents bounds how many waiting events one write takes.
 	groupEvents = 2000
+	// longestLinger bounds the wait for a group's senders to come back.
+	longestLinger = 10 * time.Millisecond
 )
 
 // post is one request's events, waiting to be folded.
@@ -43,6 +45,8 @@ type queue struct {
 	mu      sync.Mutex
 	waiting []*post
 	folding bool
+	// arrived is signalled when a post joins the queue.
+	arrived chan struct{}
 	// blockedSince is when the goroutine began to wait for the writer; zero while it has it.
 	blockedSince time.Time
 	// inboxFilled says that the inbox may hold events.
@@ -85,6 +89,10 @@ func withoutBOM(r io.Reader) io.Reader {
 func (s *Service) await(ctx context.Context, p *post) error {
 	arrived := time.Now()
 	s.wake(func(q *queue) { q.waiting = append(q.waiting, p) })
+	select {
+	case s.queue.arrived <- struct{}{}:
+	default:
+	}
 	check := time.NewTicker(blockedWait / 10)
 	defer check.Stop()
 	for !s.queue.withdraw(p, arrived) {
@@ -157,10 +165,10 @@ func (q *queue) take() (group []*post, inbox bool) {
 func (s *Service) foldGroup(ctx context.Context) {
 	var group []*post
 	var kept []keptPost
-	taken := false
+	var began time.Time
 	err := s.write(ctx, func(tx *catalog.Tx) (err error) {
 		var inbox bool
-		taken = true
+		began = time.Now()
 		if group, inbox = s.queue.take(); inbox {
 			if kept, err = s.readInbox(ctx); err != nil {
 				return err
@@ -168,7 +176,7 @@ func (s *Service) foldGroup(ctx context.Context) {
 		}
 		return s.fold(ctx, tx, group, kept)
 	})
-	if !taken {
+	if began.IsZero() {
 		group, _ = s.queue.take()
 	}
 	if lineage.CodeOf(err) == lineage.BadUserInput {
@@ -178,8 +186,32 @@ func (s *Service) foldGroup(ctx context.Context) {
 	if err != nil && ctx.Err() == nil {
 		s.log.Error().Err(err).Msg("events could not be folded, and will be tried again")
 	}
+	senders := len(group) + s.queue.length()
 	for _, p := range group {
 		p.done <- err
+	}
+	if err == nil {
+		s.queue.linger(senders, min(time.Since(began)/2, longestLinger))
+	}
+}
+
+func (q *queue) length() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting)
+}
+
+// linger gives the senders that were just answered a moment to post again.
+// Otherwise they split into two groups that take turns, each paying for a write.
+func (q *queue) linger(senders int, most time.Duration) {
+	timeout := time.NewTimer(most)
+	defer timeout.Stop()
+	for q.length() < senders {
+		select {
+		case <-q.arrived:
+		case <-timeout.C:
+			return
+		}
 	}
 }
 

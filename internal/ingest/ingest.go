@@ -32,6 +32,7 @@ type Service struct {
 // New makes a service. Call Run beside it wherever events are taken.
 func New(c *catalog.Catalog, limits lineage.Limits, log zerolog.Logger) *Service {
 	s := &Service{catalog: c, limits: limits, log: log}
+	s.queue.arrived = make(chan struct{}, 1)
 	s.queue.life, s.queue.stop = context.WithCancel(lineage.WithCaller(context.Background(), lineage.Local))
 	return s
 }

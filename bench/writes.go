@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"headwater/internal/exporter/native"
@@ -115,38 +116,57 @@ func churn(s *server, traced *estate, revisions int) error {
 	return s.deleteSource("churn")
 }
 
-// measureChanges replaces a source's 100 flows between tables of the catalog.
-// The empty catalog holds just those tables, so that both do the same work.
+// measureChanges replaces a source's 100 flows between tables of the catalog:
+// neighbours in one schema, and then tables from all over it.
 func (l *lab) measureChanges() error {
-	const work, source = "Import of 100 changed flows", "changes"
-	var tables lineage.Facts
-	for _, key := range l.estate.seeds(50, 400, 5) {
-		tables.Asset(lineage.Pos{}, lineage.Asset{ID: l.estate.assets[key].id, Kind: lineage.Dataset})
+	const tables = 400
+	var all, scattered []string
+	for _, a := range l.estate.assets {
+		if a.kind == lineage.Dataset {
+			all = append(all, a.id)
+		}
 	}
-	pool := tables.Assets
+	slices.Sort(all)
+	for _, key := range l.estate.seeds(50, tables, 5) {
+		scattered = append(scattered, l.estate.assets[key].id)
+	}
 	return l.beside(&estate{}, func(full, empty *server) error {
-		file, err := jsonLines(tables)
-		if err == nil {
-			_, err = empty.load("tables", file)
-		}
-		if err != nil {
+		if err := l.raceChanges("neighbouring", all[len(all)/2:][:tables], full, empty); err != nil {
 			return err
 		}
-		t, err := l.race(work, l.rounds(60, 150), func(i int) (entries []entry) {
-			var facts lineage.Facts
-			for n := 100 * i; n < 100*(i+1); n++ {
-				from := n % len(pool)
-				to := (from + 1 + n/len(pool)%(len(pool)-1)) % len(pool)
-				facts.Flow(lineage.Pos{}, lineage.Flow{Source: pool[from].ID, Target: pool[to].ID, Kind: lineage.ColumnControl})
-			}
-			return []entry{importEntry(full.name(), full, source, facts), importEntry(empty.name()+", empty catalog", empty, source, facts)}
-		})
-		if err != nil {
-			return err
-		}
-		l.report.atMost(work, full.store, "times the same into an empty catalog", t.median(full.name())/t.median(empty.name()+", empty catalog"), 2)
-		return full.deleteSource(source)
+		return l.raceChanges("scattered", scattered, full, empty)
 	})
+}
+
+// raceChanges gives the empty catalog just the tables of the pool, so that both do the same work.
+func (l *lab) raceChanges(layout string, pool []string, full, empty *server) error {
+	const source = "changes"
+	work := "Import of 100 changed flows, " + layout
+	var tables lineage.Facts
+	for _, id := range pool {
+		tables.Asset(lineage.Pos{}, lineage.Asset{ID: id, Kind: lineage.Dataset})
+	}
+	file, err := jsonLines(tables)
+	if err == nil {
+		_, err = empty.load("tables", file)
+	}
+	if err != nil {
+		return err
+	}
+	t, err := l.race(work, l.rounds(60, 150), func(i int) (entries []entry) {
+		var facts lineage.Facts
+		for n := 100 * i; n < 100*(i+1); n++ {
+			from := n % len(pool)
+			to := (from + 1 + n/len(pool)%(len(pool)-1)) % len(pool)
+			facts.Flow(lineage.Pos{}, lineage.Flow{Source: pool[from], Target: pool[to], Kind: lineage.ColumnControl})
+		}
+		return []entry{importEntry(full.name(), full, source, facts), importEntry(empty.name()+", empty catalog", empty, source, facts)}
+	})
+	if err != nil {
+		return err
+	}
+	l.report.atMost(work, full.store, "times the same into an empty catalog", t.median(full.name())/t.median(empty.name()+", empty catalog"), 2)
+	return errors.Join(full.deleteSource(source), empty.deleteSource(source))
 }
 
 func importEntry(name string, s *server, source string, facts lineage.Facts) entry {

@@ -106,6 +106,23 @@ var reportedFaults = map[string]func(h *harness){
 			h.t.Errorf("the dropped column gave %q", code)
 		}
 	},
+	"tables stay joined when their last column flow ends": func(h *harness) {
+		h.emit(olDone(1, "first").reads("pair.A").writes(olDataset("pair.T", olSchema("a"), olColumns("a<pair.A.a"))),
+			olDone(2, "second").reads("pair.B").writes(olDataset("pair.T", olSchema("b"), olColumns("b<pair.B.b"))))
+		h.wantLinks(around("pair/T"), "pair/A>pair/T", "pair/B>pair/T")
+	},
+	"readers that list different columns drop none, and give * no order": func(h *harness) {
+		copyAll := olDone(3, "copier").reads("rd.S").writes(olDataset("rd.T", olSchema("p", "q")))
+		h.emit(olDone(2, "readsB").reads(olDataset("rd.S", olSchema("b"))), olDone(1, "readsA").reads(olDataset("rd.S", olSchema("a"))),
+			copyAll.jobFacet("sql", vars{"query": "insert into rd.T select * from rd.S"}))
+		h.lists("asset.fields.nodes.name", `{ asset(id: "wh://rd/S") { fields { nodes { name } } } }`, "a b")
+		h.wantLinks(vars{"seed": "wh://rd/T", "allFields": true})
+		h.wantLinks(around("rd/T"), "rd/S>rd/T")
+
+		again := olDone(4, "copier").reads(olDataset("rd.S", olSchema("b", "a"))).writes("rd.T")
+		h.emit(again.jobFacet("sql", vars{"query": "insert into rd.T select * from rd.S"}))
+		h.wantLinks(vars{"seed": "wh://rd/T", "allFields": true}, "rd/S/b>rd/T/p", "rd/S/a>rd/T/q")
+	},
 	"a new view inherits nothing from a dropped table": func(h *harness) {
 		h.emit(olDone(1, "table").reads("x.A").writes(olDataset("x.T", olSchema("old"))), olDone(2, "reader").reads("x.T").writes("x.Z"),
 			olDone(3, "drop").writes(olDataset("x.T", olLifecycle("DROP", ""))))

@@ -1,8 +1,6 @@
 package runs
 
 import (
-	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,10 +9,6 @@ import (
 	ol "headwater/internal/importer/openlineage"
 	"headwater/internal/lineage"
 )
-
-// readSchema is the schema that a reader of a dataset reported. Readers may
-// list only the columns that they use, so theirs add columns and never drop one.
-const readSchema = "readSchema"
 
 // dataset is what the events say of one name of a dataset.
 type dataset struct {
@@ -25,6 +19,8 @@ type dataset struct {
 	Dropped   time.Time `json:"dropped,omitzero"`
 	// SchemaSince is since when its writers have listed the columns that they list now.
 	SchemaSince time.Time `json:"schemaSince,omitzero"`
+	// Read holds the columns that readers have listed, by dotted name.
+	Read map[string]readColumn `json:"read,omitempty"`
 
 	RenamedTo string    `json:"renamedTo,omitempty"`
 	Renamed   time.Time `json:"renamed,omitzero"`
@@ -40,7 +36,7 @@ func (d *dataset) take(at time.Time, from ol.Facets, writes bool) {
 	d.Mentioned = later(d.Mentioned, at)
 	d.Facets.take(at, from, append([]string{"symlinks", "datasetType"}, describing...)...)
 	if !writes {
-		d.Facets.put(readSchema, at, from["schema"])
+		d.takeRead(at, from["schema"])
 		return
 	}
 	schema := from["schema"]
@@ -92,38 +88,6 @@ func (d *dataset) sameAs() []string {
 	return ids
 }
 
-// column is a field of a schema, with the names from the dataset down to it.
-type column struct {
-	path []string
-	ol.SchemaField
-}
-
-func (c column) name() string { return strings.Join(c.path, ".") }
-
-func columnsOf(schema json.RawMessage) []column {
-	var columns []column
-	var walk func(above []string, fields []ol.SchemaField)
-	walk = func(above []string, fields []ol.SchemaField) {
-		for i, field := range fields {
-			if field.Name != "" {
-				field.Position = cmp.Or(field.Position, i+1)
-				path := append(slices.Clone(above), field.Name)
-				columns = append(columns, column{path, field})
-				walk(path, field.Fields)
-			}
-		}
-	}
-	walk(nil, ol.Read[ol.Schema](schema).Fields)
-	return columns
-}
-
-func columnNames(schema json.RawMessage) (names []string) {
-	for _, c := range columnsOf(schema) {
-		names = append(names, c.name())
-	}
-	return union(names)
-}
-
 // facts states the dataset under this name, unless it was dropped since it was last mentioned.
 func (d *dataset) facts(t *table) (facts lineage.Facts) {
 	if !later(d.Mentioned, d.Renamed).After(t.dropped) {
@@ -143,9 +107,12 @@ func (d *dataset) facts(t *table) (facts lineage.Facts) {
 	facts.Assets = append(facts.Assets, asset)
 	tags := live.tags()
 	for _, c := range t.columns {
-		facts.Assets = append(facts.Assets, lineage.Asset{ID: lineage.ID(id, c.path...), Kind: lineage.Field, Details: lineage.Details{
-			Description: c.Description, Tags: tags[c.name()],
-			Properties: properties("dataType", c.Type, "position", strconv.Itoa(c.Position)),
+		position := ""
+		if c.Position > 0 {
+			position = strconv.Itoa(c.Position)
+		}
+		facts.Assets = append(facts.Assets, lineage.Asset{ID: lineage.ID(id, c.Path...), Kind: lineage.Field, Details: lineage.Details{
+			Description: c.Description, Tags: tags[c.name()], Properties: properties("dataType", c.Type, "position", position),
 		}})
 	}
 	return facts

@@ -44,7 +44,24 @@ func (s *flowSet) datasets() (ids []string) {
 	return ids
 }
 
-// setFacts states a set's flows, less those whose dataset or column has gone since they ran.
+// standingFlows gives a set's flows, less those whose dataset or column has gone since they ran.
+// Where that would part two datasets, a table flow stays: the job still reads one and writes the other.
+func (f *fold) standingFlows(s *flowSet) (flows []flow) {
+	joined := map[[2]end]bool{}
+	var orphans []flow
+	for _, fl := range s.Flows {
+		whole := flow{From: end{Name: fl.From.Name, Job: fl.From.Job}, To: end{Name: fl.To.Name, Job: fl.To.Job}, Kind: fl.Kind, Joint: fl.Joint}
+		switch {
+		case fl.Joint && !s.Current || f.lost(whole.From, s.Last) || f.lost(whole.To, s.Last) || f.renames(fl):
+		case f.lost(fl.From, s.Last) || f.lost(fl.To, s.Last):
+			orphans = append(orphans, whole)
+		default:
+			flows, joined[[2]end{whole.From, whole.To}] = append(flows, fl), true
+		}
+	}
+	return append(flows, slices.DeleteFunc(orphans, func(fl flow) bool { return joined[[2]end{fl.From, fl.To}] })...)
+}
+
 func (f *fold) setFacts(id string) (facts lineage.Facts) {
 	s := f.set(id)
 	declared := map[string]bool{}
@@ -57,10 +74,7 @@ func (f *fold) setFacts(id string) (facts lineage.Facts) {
 		}
 		return asset.ID
 	}
-	for _, stated := range s.Flows {
-		if stated.Joint && !s.Current || f.lost(stated.From, s.Last) || f.lost(stated.To, s.Last) || f.renames(stated) {
-			continue
-		}
+	for _, stated := range f.standingFlows(s) {
 		flow := lineage.Flow{
 			Source: place(stated.From), Target: place(stated.To), Kind: stated.Kind,
 			Operation: stated.Operation, Expression: stated.Expression,

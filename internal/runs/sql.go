@@ -49,9 +49,10 @@ func (f *fold) sqlTable(name ol.Name) columns.Table {
 	path := append([]string{"", ""}, name.Segments()...)
 	path = path[len(path)-3:]
 	t := columns.Table{ID: name.DatasetID(), Database: path[0], Schema: path[1], Name: path[2]}
-	for _, c := range f.table(t.ID).columns {
-		if len(c.path) == 1 {
-			t.Columns = append(t.Columns, c.Name)
+	known := f.table(t.ID)
+	for _, c := range known.columns {
+		if len(c.Path) == 1 && known.ordered {
+			t.Columns = append(t.Columns, c.Path[0])
 		}
 	}
 	return t

@@ -18,6 +18,8 @@ type table struct {
 	ids     []string
 	dropped time.Time
 	columns []column
+	// ordered says that one schema lists all the columns, so that SQL's * can be expanded.
+	ordered bool
 	// listedSince is since when writers have listed just these columns, or zero if none has.
 	listedSince time.Time
 	// byName finds a column's path by its dotted name, as written and folded.
@@ -65,18 +67,15 @@ func (f *fold) table(id string) *table {
 		}
 	}
 	slices.Sort(t.ids)
-	var listed, read datedFacet
+	var listed datedFacet
 	for _, member := range t.ids {
 		d := f.dataset(member)
 		live := d.Facets.after(t.dropped)
 		if newer(live["schema"], listed) {
 			listed, t.listedSince = live["schema"], d.SchemaSince
 		}
-		if newer(live[readSchema], read) {
-			read = live[readSchema]
-		}
 	}
-	t.setColumns(listed, read)
+	t.setColumns(listed, f.readColumns(t.ids))
 	return t
 }
 
@@ -84,23 +83,32 @@ func newer(a, b datedFacet) bool {
 	return cmp.Or(a.At.Compare(b.At), bytes.Compare(a.Value, b.Value)) > 0
 }
 
-func (t *table) setColumns(listed, read datedFacet) {
+func (f *fold) readColumns(ids []string) map[string]readColumn {
+	read := map[string]readColumn{}
+	for _, id := range ids {
+		for _, c := range f.dataset(id).Read {
+			keepLatest(read, c)
+		}
+	}
+	return read
+}
+
+func (t *table) setColumns(listed datedFacet, read map[string]readColumn) {
 	t.byName = map[string][]string{}
 	candidates := columnsOf(listed.Value)
 	if len(candidates) == 0 {
 		t.listedSince = time.Time{}
 	}
-	if read.At.After(t.listedSince) {
-		candidates = append(candidates, columnsOf(read.Value)...)
-	}
+	maps.DeleteFunc(read, func(_ string, c readColumn) bool { return !c.At.After(later(t.dropped, t.listedSince)) })
+	candidates, t.ordered = withRead(candidates, read)
 	for _, c := range candidates {
 		if t.byName[c.name()] == nil {
-			t.columns, t.byName[c.name()] = append(t.columns, c), c.path
+			t.columns, t.byName[c.name()] = append(t.columns, c), c.Path
 		}
 	}
 	for _, c := range t.columns {
 		if folded := lineage.Fold(c.name()); t.byName[folded] == nil {
-			t.byName[folded] = c.path
+			t.byName[folded] = c.Path
 		}
 	}
 }
@@ -125,7 +133,7 @@ func (t *table) lost(field string, since time.Time) bool {
 }
 
 func (t *table) nests(field string) bool {
-	return slices.ContainsFunc(t.columns, func(c column) bool { return len(c.path) > 1 && strings.EqualFold(c.path[0], field) })
+	return slices.ContainsFunc(t.columns, func(c column) bool { return len(c.Path) > 1 && strings.EqualFold(c.Path[0], field) })
 }
 
 // shape is a fingerprint of all that the flows of the table's sets depend on.

@@ -746,7 +746,7 @@ type Property {
 
 "Something doubtful in a request that was answered all the same."
 type Warning {
-  "UNKNOWN_TYPE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_TYPE or LEVEL_HIDES_TYPE; more may be added."
+  "UNKNOWN_TYPE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_TYPE, LEVEL_HIDES_TYPE or TYPE_NOT_LISTED; more may be added."
   code: String!
   "What is doubtful, for people."
   message: String!

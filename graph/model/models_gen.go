@@ -657,7 +657,7 @@ type UnresolvedConnection struct {
 
 // Something doubtful in a request that was answered all the same.
 type Warning struct {
-	// UNKNOWN_TYPE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_TYPE or LEVEL_HIDES_TYPE; more may be added.
+	// UNKNOWN_TYPE, UNKNOWN_RESOURCE, UNKNOWN_RESOURCE_TYPE, LEVEL_HIDES_TYPE or TYPE_NOT_LISTED; more may be added.
 	Code string `json:"code"`
 	// What is doubtful, for people.
 	Message string `json:"message"`

@@ -124,6 +124,11 @@ func (a *app) impact(ctx context.Context, c *client, seeds []string, o *impactOp
 	case slices.Contains(answer.IncompleteReasons, "ACCESS"):
 		return errors.New("--fail-if-any cannot pass: the change reaches assets that you may not view")
 	}
+	for _, warning := range answer.Warnings {
+		if warning.Code == trace.TypeNotListed || warning.Code == trace.LevelHidesType {
+			return errors.New("--fail-if-any cannot pass: the change reaches assets of a --type that are not listed")
+		}
+	}
 	return nil
 }
 

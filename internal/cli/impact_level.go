@@ -8,8 +8,8 @@ import (
 const kindOfTypeQuery = `query($type: String!, $atRevision: ID) {
 	assets(types: [$type], includeVirtual: true, first: 1, atRevision: $atRevision) { nodes { kind } } }`
 
-// chooseLevel lists tables when the types asked for are tables' types. A change to a
-// column reaches a report's fields, and --type Report would otherwise find nothing.
+// chooseLevel lists the level that the types asked for are of. A change to a column
+// reaches a report's fields, and --type Report would otherwise find nothing.
 func (c *client) chooseLevel(ctx context.Context, input object) error {
 	types, _ := input["types"].([]string)
 	if input["level"] != nil {
@@ -30,6 +30,8 @@ func (c *client) chooseLevel(ctx context.Context, input object) error {
 		return errors.New("--type mixes types of tables and of columns; list one or the other, or choose with --level")
 	case ofTables:
 		input["level"] = "TABLE"
+	case ofColumns:
+		input["level"] = "COLUMN"
 	}
 	return nil
 }

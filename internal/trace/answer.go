@@ -27,6 +27,8 @@ const (
 	UnknownResourceType = "UNKNOWN_RESOURCE_TYPE"
 	// LevelHidesType: an impact set reached fields inside assets of a type that was asked for, and lists no such asset for them.
 	LevelHidesType = "LEVEL_HIDES_TYPE"
+	// TypeNotListed: an impact set lists no asset of a type that was asked for, though it passed through or inside some.
+	TypeNotListed = "TYPE_NOT_LISTED"
 )
 
 // NoHops stands for the hops of a node on a side that it is not on.

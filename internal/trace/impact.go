@@ -61,6 +61,8 @@ type impactSearch struct {
 	// drilled are the datasets and processes whose fields stand for them.
 	drilled []*lineage.Node
 	why     reasons
+	// passed holds the classes that walks came to, if types were asked for.
+	passed map[*lineage.Class]bool
 }
 
 // ImpactSet lists what is reached from seeds, but for the starts.
@@ -84,6 +86,9 @@ func (t Tracer) ImpactSet(ctx context.Context, req ImpactRequest) (*ImpactSet, e
 		}
 		hidden := typesAbove(set.rows, req.Types)
 		set.rows = byHops(ofTypes(set.rows, req.Types))
+		if len(set.rows)+len(hidden) == 0 {
+			hidden = typesPassed(search.passed, req.Types)
+		}
 		set.assetsRead = len(search.columns.vertices) + len(search.tables.vertices)
 		set.IncompleteReasons = search.why.list()
 		set.Warnings, err = p.warnings(ctx, req.Types)
@@ -181,12 +186,34 @@ func (s *impactSearch) rowsOf(ctx context.Context, w *walk) (rows []row, lastSho
 	}
 	s.why.hops = s.why.hops || w.cutShort()
 	s.why.access = s.why.access || w.withheld
+	if len(s.req.Types) > 0 {
+		s.notePassed(w)
+	}
 	indexed := w.index()
 	if err := indexed.hideLeaves(ctx); err != nil {
 		return nil, nil, err
 	}
 	rows, lastShown = indexed.rows()
 	return rows, lastShown, ctx.Err()
+}
+
+func (s *impactSearch) notePassed(w *walk) {
+	if s.passed == nil {
+		s.passed = map[*lineage.Class]bool{}
+	}
+	for v := range w.passed {
+		if !v.has(secret | isStart) {
+			s.passed[v.Class] = true
+		}
+	}
+	// At column level a process is no stop on a walk, but only named by its flows.
+	for _, m := range w.moves {
+		if via := w.edges[m.edge].Via; via != 0 && w.level == lineage.ColumnLevel {
+			if v := w.vertices[w.find(via)]; !v.has(secret) {
+				s.passed[v.Class] = true
+			}
+		}
+	}
 }
 
 // rollUp puts the owners of fields and ports in their place, and orders the rows by id.

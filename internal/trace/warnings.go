@@ -85,3 +85,18 @@ func typesAbove(rows []row, types []string) (warnings []Warning) {
 	}
 	return warnings
 }
+
+// typesPassed warns of the types that an empty impact set came to, or came inside of, without listing them.
+func typesPassed(passed map[*lineage.Class]bool, types []string) (warnings []Warning) {
+	for _, name := range distinct(slices.Clone(types)) {
+		folded := lineage.Fold(name)
+		for class := range passed {
+			if lineage.Fold(class.Type) == folded || class.InsideType(folded) {
+				message := fmt.Sprintf("the change reaches assets of the type %q, or what lies inside them, but this filter and level do not list them", name)
+				warnings = append(warnings, Warning{TypeNotListed, message, name})
+				break
+			}
+		}
+	}
+	return warnings
+}

@@ -73,6 +73,32 @@ func (r *Reader) Kinds(ctx context.Context, ids []string) ([]lineage.Kind, error
 	return kinds, err
 }
 
+// Definitions gives, in the order of their ids, the expressions of the real processes
+// whose id is a prefix and more of its last segment, as the overloads of a routine are.
+func (r *Reader) Definitions(ctx context.Context, idPrefix string) ([]string, error) {
+	registered, err := r.Registered(ctx, []string{idPrefix})
+	var ids []string
+	for _, entry := range registered {
+		if !strings.Contains(entry.ID[len(idPrefix):], "/") {
+			ids = append(ids, entry.ID)
+		}
+	}
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	nodes, err := r.Assets(ctx, union(nil, ids))
+	if err != nil {
+		return nil, err
+	}
+	nodes = filter(nodes, func(n *lineage.Node) bool { return n != nil && !n.Virtual && n.Kind == lineage.Process })
+	details, err := r.Details(ctx, nodes)
+	texts := make([]string, len(details))
+	for i := range details {
+		texts[i] = details[i].Expression
+	}
+	return texts, err
+}
+
 // Columns names the real fields of a dataset, in the order of their "position"
 // property. It gives nil unless each has one: they may then be only some of its columns.
 func (r *Reader) Columns(ctx context.Context, datasetID string) ([]string, error) {

@@ -107,6 +107,35 @@ func TestSQLLeavesHolesAndFillsThemFromTheCatalog(t *testing.T) {
 	})
 }
 
+func TestSQLFollowsRoutinesOfAnEarlierImport(t *testing.T) {
+	const schema = `create table rates (rate int); create table log (n int);
+		create function newest() returns int language sql as 'select max(rate) from rates';
+		create function scaled(x int) returns int language sql as 'select x * newest()';
+		create procedure note(x int) language sql as 'insert into log values (x)'`
+	const jobs = `create table sales (amount int); create view priced as select scaled(amount) as eur from sales;
+		do $$ declare n int; begin select max(amount) into n from sales; call note(n); end $$`
+	eachStore(t, func(_ *testing.T, h *harness) {
+		h.loadSQL("schema", schema)
+		h.agree("warnings", len(h.loadSQL("jobs", jobs).Warnings), 0)
+		h.agree("through two functions", h.sqlReach("rates.rate", vars{}), "priced.eur")
+		h.agree("through a procedure", h.sqlReach("sales.amount", vars{}), "log.n priced.eur")
+		h.lists("assets.nodes.id", `{ assets(search: "scaled", types: ["Function"]) { nodes { id } } }`, "db://public/scaled(integer)")
+
+		// The routines stay the first source's.
+		h.loadSQL("schema", `create table rates (rate int)`)
+		h.lists("assets.nodes.id", `{ assets(types: ["Function", "Procedure"]) { nodes { id } } }`, "")
+	})
+}
+
+func TestSQLColumnIsFoundByItsOldID(t *testing.T) {
+	eachStore(t, func(_ *testing.T, h *harness) {
+		h.loadSQL("reports", `create view v as select x from a`)
+		h.loadSQL("tables", `create table a (x int); alter table a rename x to y`)
+		h.agree("by the old id", h.sqlReach("db://public/a/x", vars{}), "v.x")
+		h.agree("by the new name", h.sqlReach("a.y", vars{}), "v.x")
+	})
+}
+
 // editedManifest writes a sample's manifest with each model's compiled SQL changed.
 func editedManifest(t *testing.T, project string, edit func(name, sql string) string) string {
 	check := func(err error) {

@@ -26,6 +26,8 @@ type Options struct {
 	Limits lineage.Limits
 	// Columns gives the names of a dataset's columns in the catalog, or nil if it is unknown.
 	Columns func(ctx context.Context, datasetID string) ([]string, error)
+	// Definitions gives the expressions of the catalog's real processes that lie side by side under an id prefix.
+	Definitions func(ctx context.Context, idPrefix string) ([]string, error)
 	// Kinds gives the kind of each id in the catalog, in their order, with 0 for an unknown or virtual one.
 	Kinds func(ctx context.Context, ids []string) ([]lineage.Kind, error)
 }

@@ -62,7 +62,7 @@ func (s *Service) Files(ctx context.Context, request Request, files []importer.F
 	if err != nil {
 		return nil, err
 	}
-	request.Limits, request.Columns, request.Kinds = s.limits, reader.Columns, reader.Kinds
+	request.Limits, request.Columns, request.Definitions, request.Kinds = s.limits, reader.Columns, reader.Definitions, reader.Kinds
 	batch := catalog.NewBatch()
 	read, err := importer.Read(ctx, formats, files, request.Options, batch)
 	if err != nil {

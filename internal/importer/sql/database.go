@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,10 +27,12 @@ type database struct {
 	all      []*object
 	external map[string]*object
 	routines map[tree.Name][]*routine
-	ordered  []*routine
-	triggers []*trigger
-	units    []*unit
-	flows    int
+	// gone holds the routines that the scripts drop, and borrowed the catalog's. They count only where called.
+	gone, borrowed  map[tree.Name][]*routine
+	ordered, called []*routine
+	triggers        []*trigger
+	units           []*unit
+	flows           int
 
 	// makers create the relation of a name, and may be run out of turn when it is needed.
 	makers     map[tree.Name][]maker
@@ -46,6 +49,8 @@ func newDatabase(ctx context.Context, opts importer.Options) *database {
 		tables:     map[tree.Name]*object{},
 		external:   map[string]*object{},
 		routines:   map[tree.Name][]*routine{},
+		gone:       map[tree.Name][]*routine{},
+		borrowed:   map[tree.Name][]*routine{},
 		makers:     map[tree.Name][]maker{},
 		catalogued: map[tree.Name][]string{},
 		tempNames:  map[string]bool{},
@@ -134,6 +139,13 @@ func (db *database) run(scripts []*script) {
 			db.analyseRoutine(r)
 		}
 	}
+	// The list grows as bodies are analysed.
+	for i := 0; i < len(db.called); i++ {
+		db.analyseRoutine(db.called[i])
+	}
+	for _, id := range slices.Sorted(maps.Keys(db.external)) {
+		db.alignFile(db.external[id])
+	}
 	for _, o := range db.all {
 		if !o.defined && o.Open && db.tempNames[o.name.Name] {
 			db.warn(o.at, "%s is taken for a table of its own: a temporary table of that name is private to another routine or script", o.Name)
@@ -152,13 +164,20 @@ func (db *database) survey(s *script) {
 	folders := slices.DeleteFunc(strings.Split(s.file, "/"), func(name string) bool { return name == "." || name == ".." })
 	id := lineage.ID(db.opts.Resource, append([]string{here.database, "scripts"}, folders...)...)
 	s.session = newSession(db.newObject(&object{id: id, kind: lineage.Process, typ: "Script", defined: true, at: lineage.Pos{File: s.file}}, []string{}))
+	// lasting is the search path that holds once the transaction has ended.
+	lasting := here.path
 	for _, e := range s.entries {
 		e.place = here
 		switch c := e.Command.(type) {
 		case *tree.SearchPath:
-			here.path = db.searchPath(c.Schemas)
+			if here.path = db.searchPath(c.Schemas); !c.Local {
+				lasting = here.path
+			}
+		case *tree.EndTransaction:
+			here.path = lasting
 		case *tree.Connect:
 			here = place{cmp.Or(db.opts.Database, c.Database), db.searchPath(nil)}
+			lasting = here.path
 		case *tree.Create:
 			if !c.Temporary {
 				db.willMake(here.qualify(c.Name), maker{entry: e, creates: true})
@@ -171,7 +190,7 @@ func (db *database) survey(s *script) {
 			db.defineRoutine(e, c)
 		case *tree.DropRoutines:
 			for _, signature := range c.Routines {
-				db.dropRoutine(here, signature)
+				db.retire(here, signature)
 			}
 		case *tree.RenameRoutine:
 			db.renameRoutine(here, c)

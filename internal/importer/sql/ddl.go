@@ -33,6 +33,10 @@ func (r *runner) define(command tree.Command) {
 		}
 	case *tree.SearchPath:
 		r.place.path = r.searchPath(c.Schemas)
+	case *tree.EndTransaction:
+		if c.RolledBack {
+			r.doubt(0, "ROLLBACK is not followed: the statements that it undoes still count")
+		}
 	}
 }
 
@@ -216,7 +220,9 @@ func (r *runner) rename(c *tree.Rename) {
 		r.doubt(0, fmt.Sprintf("a routine renames the column %s of %s, which is not followed", c.Column, o.Name))
 	case c.Column != "":
 		o.withHeirs(func(o *object) {
-			if column := o.Find(c.Column, false); column != nil {
+			if o.Open || o.Find(c.Column, false) != nil {
+				column := o.Infer(c.Column, false)
+				o.info(column).formerly = append(o.info(column).formerly, c.Column)
 				o.Rename(column, c.To.Name)
 			}
 		})

@@ -27,6 +27,10 @@ type object struct {
 
 	// defined says that the scripts create it; otherwise it is virtual.
 	defined bool
+	// borrowed says that it is a routine which another import defines.
+	borrowed bool
+	// unloaded and loaded list, for each COPY to and from a file, the file's columns in order.
+	unloaded, loaded [][]*analysis.Column
 	// ports holds those that stand for no column, such as rowsPort.
 	ports map[string]*analysis.Column
 	// feeds is the one object that a statement writes, if there is just one.
@@ -59,6 +63,7 @@ type heir struct {
 type columnInfo struct {
 	dataType, description, expression string
 	dropped                           bool
+	formerly                          []string
 }
 
 func (t *table) info(c *analysis.Column) *columnInfo {
@@ -84,6 +89,8 @@ func (o *object) port(name string) *analysis.Column {
 	}
 	return o.ports[name]
 }
+
+func (o *object) inBorrowed() bool { return o != nil && (o.borrowed || o.parent.inBorrowed()) }
 
 func (o *object) isView() bool {
 	return o.typ == string(tree.View) || o.typ == string(tree.MaterializedView)

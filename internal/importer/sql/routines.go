@@ -27,28 +27,37 @@ type routine struct {
 }
 
 func (db *database) defineRoutine(e *entry, c *tree.Routine) {
-	r := &routine{Routine: c, place: e.place}
-	name := e.place.qualify(c.Name)
+	r := db.newRoutine(c, e.place, lineage.Pos{File: e.script.file, Line: e.Line}, e.Text)
+	db.ordered = append(db.ordered, r)
+	db.register(r, e.place.qualify(c.Name))
+}
+
+func (db *database) newRoutine(c *tree.Routine, here place, at lineage.Pos, text string) *routine {
+	r := &routine{Routine: c, place: here}
+	name := here.qualify(c.Name)
 	if c.SearchPath != nil {
 		r.place.path = db.searchPath(c.SearchPath)
 	} else if !slices.Contains(r.place.path, name.Schema) {
 		// Its callers' search path is unknown, and likely to hold the routine's own schema.
 		r.place.path = append(slices.Clip(r.place.path), name.Schema)
 	}
-	r.process = &object{kind: lineage.Process, typ: "Function", defined: true, at: lineage.Pos{File: e.script.file, Line: e.Line}}
+	r.process = &object{kind: lineage.Process, typ: "Function", defined: true, at: at}
 	if c.Procedure {
 		r.process.typ = "Procedure"
 	}
-	r.process.Expression = e.Text
+	r.process.Expression = text
 	db.newObject(r.process, []string{})
-	db.ordered = append(db.ordered, r)
-	db.register(r, name)
+	return r
 }
 
 func (db *database) register(r *routine, name tree.Name) {
 	db.dropRoutine(r.place, tree.Signature{Name: name, Types: r.Types})
-	db.routines[name] = append(db.routines[name], r)
-	r.name, r.dropped = name, false
+	db.routines[name], r.dropped = append(db.routines[name], r), false
+	r.setName(name)
+}
+
+func (r *routine) setName(name tree.Name) {
+	r.name = name
 	name.Name += "(" + strings.Join(r.Types, ", ") + ")"
 	r.process.name, r.process.Name = name, shortName(name)
 }
@@ -67,6 +76,14 @@ func (db *database) dropRoutine(here place, s tree.Signature) (dropped *routine)
 		}
 	}
 	return dropped
+}
+
+// retire drops a routine, and keeps it for the statements that called it while it was there.
+func (db *database) retire(here place, s tree.Signature) {
+	if r := db.dropRoutine(here, s); r != nil {
+		earlier := slices.DeleteFunc(db.gone[r.name], func(old *routine) bool { return slices.Equal(old.Types, r.Types) })
+		db.gone[r.name] = append(earlier, r)
+	}
 }
 
 func (db *database) renameRoutine(here place, c *tree.RenameRoutine) {
@@ -162,124 +179,4 @@ func (db *database) bodyRunner(r *routine, body *unit) *runner {
 		params.variables[p.Name], params.variables[fmt.Sprint("$", i+1)] = v, v
 	}
 	return run
-}
-
-// call is one place where a routine is called.
-type call struct {
-	routine *routine
-	// site is the view, table, script or routine that makes the call.
-	site *object
-	at   lineage.Pos
-	// group is the outermost of the calls that share a context with this one, if that is another.
-	group *call
-}
-
-// resultPort gives the port of the routine's result that a column of the call's stand-in means.
-func (c *call) resultPort(column *analysis.Column) *analysis.Column {
-	result := c.routine.result
-	if column.IsRows() {
-		return result.Rows()
-	}
-	if column.IsUnknown() && !result.Open {
-		return result.Unknown()
-	}
-	if port := result.Find(column.Name, false); port != nil {
-		return port
-	}
-	return result.Columns[0]
-}
-
-// bind gives for each argument the parameter that takes it, or nil if they do not fit.
-func (r *routine) bind(args []tree.Argument) []int {
-	var takers []int
-	for i, p := range r.Params {
-		if p.In || r.Procedure {
-			takers = append(takers, i)
-		}
-	}
-	bound := make([]int, len(args))
-	for i, arg := range args {
-		switch last := len(takers) - 1; {
-		case arg.Name != "":
-			bound[i] = slices.IndexFunc(r.Params, func(p tree.Param) bool { return p.Name == arg.Name })
-		case i <= last:
-			bound[i] = takers[i]
-		case last >= 0 && r.Params[takers[last]].Variadic:
-			bound[i] = takers[last]
-		default:
-			return nil
-		}
-	}
-	missing := func(i int) bool { return r.Params[i].In && !r.Params[i].Optional && !slices.Contains(bound, i) }
-	if slices.Contains(bound, -1) || slices.ContainsFunc(takers, missing) {
-		return nil
-	}
-	return bound
-}
-
-// callees lists the routines that a call fits. Types are not known, so there may be several.
-func (r *runner) callees(c *tree.Call) []*routine {
-	for _, name := range r.place.candidates(c.Name) {
-		fitting := slices.DeleteFunc(slices.Clone(r.routines[name]), func(callee *routine) bool { return callee.bind(c.Args) == nil })
-		if len(fitting) > 0 {
-			return fitting
-		}
-	}
-	return nil
-}
-
-// call states a call's arguments, and gives a stand-in for the result at this call alone.
-func (r *runner) call(c *tree.Call, arguments func() [][]analysis.Dependency) []*analysis.Relation {
-	callees := r.callees(c)
-	if len(callees) == 0 && c.Name.Schema != "" && c.Name.Schema != "pg_catalog" {
-		r.warn(lineage.Pos{File: r.unit.at.File, Line: c.Line}, "nothing defines %s; it is taken to read only its arguments", c.Name)
-	}
-	if len(callees) == 0 || slices.ContainsFunc(callees, func(callee *routine) bool { return callee.Opaque || callee.Trigger }) {
-		return nil
-	}
-	if len(callees) > 1 {
-		r.warn(lineage.Pos{File: r.unit.at.File, Line: c.Line}, "%d routines named %s fit this call; all are followed", len(callees), c.Name)
-	}
-	if r.calls == nil {
-		r.calls = map[*tree.Call][]*analysis.Relation{}
-	}
-	if r.calls[c] == nil {
-		for _, callee := range callees {
-			made := &call{routine: callee, site: r.process, at: lineage.Pos{File: r.unit.at.File, Line: c.Line}}
-			result := r.resultOf(callee)
-			standIn := r.newObject(&object{name: callee.name, call: made}, columnNames(result.Relation))
-			standIn.Open = result.Open
-			r.unit.calls, r.calls[c] = append(r.unit.calls, made), append(r.calls[c], standIn.Relation)
-			r.connect(r.conditions(lineage.RowControl), nil, made)
-		}
-	}
-	args := arguments()
-	for _, standIn := range r.calls[c] {
-		made := r.objects[standIn].call
-		for i, param := range made.routine.bind(c.Args) {
-			if made.routine.Params[param].In {
-				r.connect(args[i], made.routine.process.Add(made.routine.paramName(param)), made)
-			}
-		}
-	}
-	return r.calls[c]
-}
-
-// invoke calls a procedure, and hands its output parameters to the variables given for them.
-func (r *runner) invoke(c *tree.Call) {
-	if len(r.callees(c)) == 0 {
-		r.doubt(c.Line, fmt.Sprintf("nothing defines the procedure %s, so what it does is unknown", c.Name))
-		return
-	}
-	r.query(tree.SelectOf(tree.Clause{Expr: c}))
-	for _, standIn := range r.calls[c] {
-		callee := r.objects[standIn].call.routine
-		for i, param := range callee.bind(c.Args) {
-			if name, ok := c.Args[i].Value.(*tree.Column); ok && callee.Params[param].Out {
-				for _, target := range r.targetPorts(name.Path) {
-					r.connect([]analysis.Dependency{{Column: standIn.Find(callee.paramName(param), false)}}, target, nil)
-				}
-			}
-		}
-	}
 }

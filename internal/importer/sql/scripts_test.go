@@ -36,6 +36,19 @@ func TestChangesToTheSchema(t *testing.T) {
 		{"like", `create table n (like w, z int); insert into n select * from t`, `n.x < t.a; n.y < t.b; n.z < t.c`, nil},
 		{"search path", `create table s.u (d int); set search_path to "$user", s, public; create view v as select a, d from t, u;
 			reset search_path; create view v as select d from u`, `s.v.a < t.a; s.v.d < s.u.d; v.d < u.d`, nil},
+		{"a search path for one transaction", `create table s.u (d int); begin; set local search_path = s; create view v as select d from u; commit;
+			create view v as select d from u`, `s.v.d < s.u.d; v.d < u.d`, nil},
+		{"a rollback", `begin; create view v as select a from t; rollback`, `v.a < t.a`, []string{"ROLLBACK is not followed"}},
+		{"a dropped function", `create function f() returns int language sql as 'select max(a) from t';
+			insert into w (x) select f(); drop function f()`, `w.x < t.a`, nil},
+		{"a dropped procedure", `create procedure p() language sql as 'insert into w (x) select a from t'; call p(); drop procedure p`, `w.x < t.a`, nil},
+		{"a dropped procedure that never ran", `create procedure p() language sql as 'insert into w (x) select a from t'; drop procedure p`, ``, nil},
+		{"out to a file and in by position", `copy t (a, b) to '/o.csv'; copy w from '/o.csv'`,
+			`file:..o.csv.a < t.a; file:..o.csv.b < t.b; file:..o.csv.x < file:..o.csv.a; file:..o.csv.y < file:..o.csv.b
+			w.x < file:..o.csv.x; w.y < file:..o.csv.y`, nil},
+		{"a count of rows", `do $$ declare n int; begin delete from t where a > 0; n := 0; get diagnostics n = row_count;
+			insert into w (x) values (n); end $$`, `t.a < !t.a; t.b < !t.a; t.c < !t.a; w.x < ?t.a`, nil},
+		{"a query in a string", `create view v as select k from crosstab('select a from t') as (k int)`, ``, []string{"dynamic SQL: what crosstab reads"}},
 		{"used before it is defined", `create view v as select * from n; drop table if exists n; create table n (p int)`, `v.p < n.p`, nil},
 	})
 }
@@ -128,8 +141,9 @@ func TestWhereNamesLive(t *testing.T) {
 }
 
 func TestARenameLeavesAStitch(t *testing.T) {
-	im := read(t, `alter table elsewhere rename to here`)
-	if want := []lineage.Stitch{{Alias: "db://public/elsewhere", Target: "db://public/here"}}; !cmp.Equal(im.Stitches, want) {
+	im := read(t, `alter table elsewhere rename to here; alter table here rename a to b; alter table here rename c to d; alter table here add c int`)
+	want := []lineage.Stitch{{Alias: "db://public/elsewhere", Target: "db://public/here"}, {Alias: "db://public/here/a", Target: "db://public/here/b"}}
+	if !cmp.Equal(im.Stitches, want) {
 		t.Errorf("the stitches are %v", im.Stitches)
 	}
 }

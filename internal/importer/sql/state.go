@@ -116,6 +116,7 @@ func (w *writer) table(o *object) {
 			w.sink.Stitch(o.at, lineage.Stitch{Alias: w.idOf(name), Target: w.declare(o)})
 		}
 	}
+	w.renamedColumns(o)
 	for _, h := range o.heirs {
 		if h.dropped {
 			continue
@@ -134,6 +135,19 @@ func (w *writer) table(o *object) {
 		}
 		if o.Open {
 			join(h.Rows(), o.Rows())
+		}
+	}
+}
+
+// renamedColumns leads each old name of a column to the new one, unless another column has taken it.
+func (w *writer) renamedColumns(o *object) {
+	stitched := map[string]bool{}
+	for _, c := range slices.Concat(o.Columns, o.Inferred) {
+		for _, name := range cmp.Or(o.columns[c], &columnInfo{}).formerly {
+			if o.Find(name, false) == nil && !stitched[name] {
+				stitched[name] = true
+				w.sink.Stitch(o.at, lineage.Stitch{Alias: lineage.ID(w.declare(o), name), Target: w.end(c)})
+			}
 		}
 	}
 }
@@ -204,7 +218,7 @@ func (w *writer) declare(o *object) string {
 	if w.ids[o] = id; w.successor(o) != o {
 		return id
 	}
-	asset := lineage.Asset{ID: id, Kind: o.kind, Type: o.typ, Traits: o.traits, Virtual: !o.defined, Details: o.Details}
+	asset := lineage.Asset{ID: id, Kind: o.kind, Type: o.typ, Traits: o.traits, Virtual: !o.defined || o.inBorrowed(), Details: o.Details}
 	switch {
 	case o.parent != nil:
 		w.declare(o.parent)
@@ -229,7 +243,7 @@ func (w *writer) declare(o *object) string {
 }
 
 func (w *writer) container(of *object, id, typ string) {
-	if of.defined && !w.containers[id] && id != lineage.Root(w.opts.Resource) {
+	if of.defined && !of.borrowed && !w.containers[id] && id != lineage.Root(w.opts.Resource) {
 		w.containers[id] = true
 		w.sink.Asset(of.at, lineage.Asset{ID: id, Kind: lineage.Container, Type: typ, Resource: w.opts.Resource})
 	}
@@ -242,6 +256,7 @@ func (w *writer) field(o *object, c *analysis.Column, position int) {
 	info := cmp.Or(o.columns[c], &columnInfo{})
 	asset := lineage.Asset{ID: id, Kind: lineage.Port, Details: lineage.Details{Description: info.description, Expression: info.expression}}
 	if o.kind == lineage.Process {
+		asset.Virtual = o.inBorrowed()
 		w.sink.Asset(o.at, asset)
 		return
 	}

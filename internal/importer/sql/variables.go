@@ -128,7 +128,9 @@ type transfer struct {
 
 func (r *runner) assign(c *tree.Assign) {
 	result := r.query(c.Query)
-	r.found = result.Rows
+	if !c.Whole {
+		r.found = result.Rows
+	}
 	var transfers []transfer
 	if v, rest := r.variable(c.Targets[0]); v != nil && len(c.Targets) == 1 && len(rest) == 0 && v.Fields != nil && !c.Whole {
 		transfers = v.takeRow(result)

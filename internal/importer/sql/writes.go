@@ -87,6 +87,7 @@ func (r *runner) load(c *tree.Load) {
 	} else if names == nil {
 		names = columnNames(target.Relation)
 	}
+	file.loaded = append(file.loaded, file.inferAll(names))
 	for _, name := range names {
 		w.Columns = append(w.Columns, analysis.Output{Name: name, Sources: []analysis.Dependency{{Column: file.Infer(name, false)}}})
 	}
@@ -107,11 +108,44 @@ func (r *runner) over(table tree.Name, c tree.Clause) analysis.Output {
 }
 
 func (r *runner) unload(c *tree.Unload) {
-	result := r.query(c.Query)
-	r.write(&analysis.Write{
-		Verb: "COPY", Target: r.file(c.File, r.at()).Relation,
-		Columns: result.Columns, Unplaced: result.Unlisted(), Rows: result.Rows,
-	})
+	result, file := r.query(c.Query), r.file(c.File, r.at())
+	var names []string
+	for _, column := range result.Columns {
+		names = append(names, column.Name)
+	}
+	file.unloaded = append(file.unloaded, file.inferAll(names))
+	r.write(&analysis.Write{Verb: "COPY", Target: file.Relation, Columns: result.Columns, Unplaced: result.Unlisted(), Rows: result.Rows})
+}
+
+func (o *object) inferAll(names []string) []*analysis.Column {
+	columns := make([]*analysis.Column, len(names))
+	for i, name := range names {
+		columns[i] = o.Infer(name, false)
+	}
+	return columns
+}
+
+// alignFile joins the names that writers and readers of a file give one column, since COPY goes by position.
+func (db *database) alignFile(file *object) {
+	readAs := map[int][]*analysis.Column{}
+	for _, columns := range file.loaded {
+		for i, c := range columns {
+			if !slices.Contains(readAs[i], c) {
+				readAs[i] = append(readAs[i], c)
+			}
+		}
+	}
+	u := db.newUnit(file.at)
+	for _, columns := range file.unloaded {
+		for i, from := range columns {
+			for _, to := range readAs[i] {
+				u.edges = append(u.edges, edge{from: from, to: to, logic: analysis.Logic{Operation: analysis.OpCopy, Expression: from.Name}})
+			}
+			if db.spend(len(readAs[i]), file.at); db.err != nil {
+				return
+			}
+		}
+	}
 }
 
 func columnNames(relation *analysis.Relation) []string {

@@ -127,6 +127,10 @@ func (a *analyser) call(list []Dependency, c *tree.Call, u use, s *scope) []Depe
 
 // routine gives the result of a call of a routine that the Env knows, or nil.
 func (a *analyser) routine(c *tree.Call, s *scope) *Result {
+	if c.Dynamic {
+		a.line = c.Line
+		a.doubt("dynamic SQL: what %s reads is named in a string, and is not followed", c.Name)
+	}
 	if a.Call == nil || c.Aggregate || c.Window != nil {
 		return nil
 	}

@@ -18,6 +18,10 @@ var aggregates = set(`any_value array_agg avg bit_and bit_or bit_xor bool_and bo
 // looks like a column and is none: datediff(day, a, b).
 var takesDatePart = set(`dateadd datediff timestampadd timestampdiff`)
 
+// runsSQL are functions of PostgreSQL and its usual extensions that are given a query, or a table's name, as text.
+var runsSQL = set(`connectby crosstab crosstab2 crosstab3 crosstab4 dblink dblink_exec dblink_open dblink_send_query
+	query_to_xml table_to_xml ts_stat`)
+
 // scalarFunctions give one column in FROM.
 var scalarFunctions = set(`generate_series generate_subscripts json_object_keys jsonb_object_keys jsonb_path_query
 	regexp_matches regexp_split_to_table string_to_table`)

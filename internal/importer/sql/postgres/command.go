@@ -56,7 +56,16 @@ func (c *converter) command(node *ast.Node) tree.Command {
 		return comment(n.CommentStmt)
 	case *ast.Node_VariableSetStmt:
 		if set := n.VariableSetStmt; set.Name == "search_path" || set.Kind == ast.VariableSetKind_VAR_RESET_ALL {
-			return &tree.SearchPath{Schemas: constants(set.Args)}
+			return &tree.SearchPath{Schemas: constants(set.Args), Local: set.IsLocal}
+		}
+	case *ast.Node_TransactionStmt:
+		switch n.TransactionStmt.Kind {
+		case ast.TransactionStmtKind_TRANS_STMT_COMMIT:
+			return &tree.EndTransaction{}
+		case ast.TransactionStmtKind_TRANS_STMT_ROLLBACK:
+			return &tree.EndTransaction{RolledBack: true}
+		case ast.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+			c.fault = "ROLLBACK TO is not followed: the statements that it undoes still count"
 		}
 	case *ast.Node_CreateFunctionStmt:
 		return c.routine(n.CreateFunctionStmt)

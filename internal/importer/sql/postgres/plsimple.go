@@ -48,12 +48,29 @@ func (p *plReader) simple() []tree.Statement {
 		if cursor := p.last.name(); p.accept("into") {
 			add(fetch(cursor, p.targets()))
 		}
-	case p.accept("null", "get", "close", "move", "assert", "commit", "rollback"):
+	case p.accept("get"):
+		add(p.diagnostics()...)
+	case p.accept("null", "close", "move", "assert", "commit", "rollback"):
 	default:
 		add(p.embedded())
 	}
 	p.finish()
 	return p.made(first, commands...)
+}
+
+// diagnostics reads GET DIAGNOSTICS. A count of rows depends on what FOUND does.
+func (p *plReader) diagnostics() (commands []tree.Command) {
+	p.until("diagnostics")
+	for more := p.accept("diagnostics"); more; more = p.accept(",") {
+		target := p.path()
+		p.until(":=", "=")
+		if p.accept(":=", "=") && len(target) > 0 && p.accept("row_count") {
+			count := tree.Clause{Expr: &tree.Operation{Args: []tree.Expr{&tree.Column{Path: []string{"found"}}}}, Text: "ROW_COUNT"}
+			commands = append(commands, &tree.Assign{Targets: [][]string{target}, Query: tree.SelectOf(count), Whole: true})
+		}
+		p.until(",")
+	}
+	return commands
 }
 
 // assigns reports whether an assignment comes next. A variable may be named like a keyword.

@@ -42,6 +42,8 @@ type (
 		Name      Name
 		Args      []Argument
 		Aggregate bool
+		// Dynamic says that the function runs SQL which it is given as text.
+		Dynamic bool
 		// Conditions are an aggregate's own filter and ordering.
 		Conditions []Expr
 		Window     *Window

@@ -90,7 +90,13 @@ type (
 		Column, Text string
 	}
 	// SearchPath sets where unqualified names are looked for. Nil restores the default.
-	SearchPath struct{ Schemas []string }
+	SearchPath struct {
+		Schemas []string
+		// Local says that it ends with the transaction.
+		Local bool
+	}
+	// EndTransaction commits or rolls back.
+	EndTransaction struct{ RolledBack bool }
 	// Connect goes on in another database.
 	Connect struct{ Database string }
 	// Routine defines a function or procedure.
@@ -178,32 +184,33 @@ type (
 	Loop struct{ Body []Statement }
 )
 
-func (*Unread) command()        {}
-func (*Run) command()           {}
-func (*Create) command()        {}
-func (*Alter) command()         {}
-func (*Rename) command()        {}
-func (*Drop) command()          {}
-func (*Truncate) command()      {}
-func (*Load) command()          {}
-func (*Unload) command()        {}
-func (*Comment) command()       {}
-func (*SearchPath) command()    {}
-func (*Connect) command()       {}
-func (*Routine) command()       {}
-func (*DropRoutines) command()  {}
-func (*RenameRoutine) command() {}
-func (*Trigger) command()       {}
-func (*DropTrigger) command()   {}
-func (*Invoke) command()        {}
-func (*Block) command()         {}
-func (*Declare) command()       {}
-func (*Assign) command()        {}
-func (*Open) command()          {}
-func (*Branch) command()        {}
-func (*Return) command()        {}
-func (*Leave) command()         {}
-func (*Loop) command()          {}
+func (*Unread) command()         {}
+func (*Run) command()            {}
+func (*Create) command()         {}
+func (*Alter) command()          {}
+func (*Rename) command()         {}
+func (*Drop) command()           {}
+func (*Truncate) command()       {}
+func (*Load) command()           {}
+func (*Unload) command()         {}
+func (*Comment) command()        {}
+func (*SearchPath) command()     {}
+func (*EndTransaction) command() {}
+func (*Connect) command()        {}
+func (*Routine) command()        {}
+func (*DropRoutines) command()   {}
+func (*RenameRoutine) command()  {}
+func (*Trigger) command()        {}
+func (*DropTrigger) command()    {}
+func (*Invoke) command()         {}
+func (*Block) command()          {}
+func (*Declare) command()        {}
+func (*Assign) command()         {}
+func (*Open) command()           {}
+func (*Branch) command()         {}
+func (*Return) command()         {}
+func (*Leave) command()          {}
+func (*Loop) command()           {}
 
 // Element is a column of a new table or, with Like, all columns of another.
 type Element struct {

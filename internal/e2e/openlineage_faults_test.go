@@ -123,6 +123,14 @@ var reportedFaults = map[string]func(h *harness){
 		h.emit(again.jobFacet("sql", vars{"query": "insert into rd.T select * from rd.S"}))
 		h.wantLinks(vars{"seed": "wh://rd/T", "allFields": true}, "rd/S/b>rd/T/p", "rd/S/a>rd/T/q")
 	},
+	"a struct carries the fields inside it": func(h *harness) {
+		address := vars{"schema": vars{"fields": []vars{{"name": "addr", "fields": []vars{{"name": "zip"}, {"name": "town"}}}}}}
+		zip := vars{"columnLineage": vars{"fields": vars{"zip": vars{"inputFields": []vars{{"namespace": "wh", "name": "st.B", "field": "addr.zip"}}}}}}
+		h.emit(olDone(1, "copyStruct").reads(olDataset("st.A", address)).writes(olDataset("st.B", address, olColumns("addr<st.A.addr"))),
+			olDone(2, "pickField").reads("st.B").writes(olDataset("st.C", zip)),
+			olDone(3, "flatten").reads("st.B").writes(olDataset("st.D", olColumns("json<st.B.addr"))))
+		h.wantLinks(around("st/A/addr/zip"), "st/A/addr/zip>st/B/addr/zip", "st/B/addr/zip>st/C/zip", "st/B/addr/zip>st/D/json")
+	},
 	"a new view inherits nothing from a dropped table": func(h *harness) {
 		h.emit(olDone(1, "table").reads("x.A").writes(olDataset("x.T", olSchema("old"))), olDone(2, "reader").reads("x.T").writes("x.Z"),
 			olDone(3, "drop").writes(olDataset("x.T", olLifecycle("DROP", ""))))

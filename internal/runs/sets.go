@@ -56,7 +56,8 @@ func (f *fold) standingFlows(s *flowSet) (flows []flow) {
 		case f.lost(fl.From, s.Last) || f.lost(fl.To, s.Last):
 			orphans = append(orphans, whole)
 		default:
-			flows, joined[[2]end{whole.From, whole.To}] = append(flows, fl), true
+			joined[[2]end{whole.From, whole.To}] = true
+			flows = append(append(flows, fl), f.nestedFlows(fl)...)
 		}
 	}
 	return append(flows, slices.DeleteFunc(orphans, func(fl flow) bool { return joined[[2]end{fl.From, fl.To}] })...)

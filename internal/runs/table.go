@@ -24,6 +24,8 @@ type table struct {
 	listedSince time.Time
 	// byName finds a column's path by its dotted name, as written and folded.
 	byName map[string][]string
+	// nested holds the fields inside each top-level column, at any depth.
+	nested map[string][]column
 }
 
 func (f *fold) dataset(id string) *dataset { return get[dataset](f.memory, datasetKey(id)) }
@@ -94,7 +96,7 @@ func (f *fold) readColumns(ids []string) map[string]readColumn {
 }
 
 func (t *table) setColumns(listed datedFacet, read map[string]readColumn) {
-	t.byName = map[string][]string{}
+	t.byName, t.nested = map[string][]string{}, map[string][]column{}
 	candidates := columnsOf(listed.Value)
 	if len(candidates) == 0 {
 		t.listedSince = time.Time{}
@@ -107,6 +109,9 @@ func (t *table) setColumns(listed datedFacet, read map[string]readColumn) {
 		}
 	}
 	for _, c := range t.columns {
+		if len(c.Path) > 1 {
+			t.nested[c.Path[0]] = append(t.nested[c.Path[0]], c)
+		}
 		if folded := lineage.Fold(c.name()); t.byName[folded] == nil {
 			t.byName[folded] = c.Path
 		}
@@ -128,12 +133,8 @@ func (t *table) lost(field string, since time.Time) bool {
 	}
 	// A schema need not spell out what a struct holds.
 	outer, _, _ := strings.Cut(field, ".")
-	known := t.path(field) != nil || t.path(outer) != nil && !t.nests(outer)
+	known := t.path(field) != nil || t.path(outer) != nil && t.nested[t.path(outer)[0]] == nil
 	return field != "" && !known && since.Before(t.listedSince)
-}
-
-func (t *table) nests(field string) bool {
-	return slices.ContainsFunc(t.columns, func(c column) bool { return len(c.Path) > 1 && strings.EqualFold(c.Path[0], field) })
 }
 
 // shape is a fingerprint of all that the flows of the table's sets depend on.

@@ -66,6 +66,7 @@ type node struct {
 	Config      struct {
 		Materialized string         `json:"materialized"`
 		Meta         map[string]any `json:"meta"`
+		snapshotConfig
 	} `json:"config"`
 
 	Language     string `json:"language"`

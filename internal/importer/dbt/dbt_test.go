@@ -41,6 +41,35 @@ func flowsFrom(facts *lineage.Facts, kind string) []string {
 	return it.Flows(&lineage.Facts{Flows: flows})
 }
 
+func TestASnapshotsOwnColumnsHaveSources(t *testing.T) {
+	const project = `{"metadata": {"dbt_schema_version": "https://schemas.getdbt.com/dbt/manifest/v12.json", "project_name": "p"},
+		"sources": {"source.p.s.raw": {"unique_id": "source.p.s.raw", "resource_type": "source", "name": "raw", "schema": "s"}},
+		"nodes": {"snapshot.p.snap": {"unique_id": "snapshot.p.snap", "resource_type": "snapshot", "name": "snap", "schema": "s",
+			"depends_on": {"nodes": ["source.p.s.raw"]}, "compiled_code": "select id, at, state from s.raw -- all", "config": %s}}}`
+	for config, want := range map[string][]string{
+		`{"strategy": "timestamp", "unique_key": "id", "updated_at": "at", "snapshot_meta_column_names": {"dbt_valid_to": "until", "dbt_scd_id": null}}`: {
+			"at -> dbt_scd_id", "at -> dbt_updated_at", "at -> dbt_valid_from", "at -> until", "id -> dbt_scd_id", "id -> until COLUMN_CONTROL",
+		},
+		`{"strategy": "check", "unique_key": ["id"], "check_cols": ["state"]}`: {
+			"id -> dbt_scd_id", "id -> dbt_valid_to COLUMN_CONTROL", "state -> dbt_scd_id COLUMN_CONTROL", "state -> dbt_updated_at COLUMN_CONTROL",
+			"state -> dbt_valid_from COLUMN_CONTROL", "state -> dbt_valid_to COLUMN_CONTROL",
+		},
+	} {
+		facts := it.Read(t, dbt.Format{}, importer.Options{Resource: "pg"}, it.Text("manifest.json", fmt.Sprintf(project, config)))
+		want = slices.Sorted(slices.Values(append(want, "at -> at", "id -> id", "state -> state")))
+		got := flowsFrom(facts, "FIELD")
+		for i := range got {
+			got[i] = strings.NewReplacer("pg://s/raw/", "", "pg://s/snap/", "").Replace(got[i])
+		}
+		it.Equal(t, got, want)
+	}
+	all := it.Read(t, dbt.Format{}, importer.Options{Resource: "pg"},
+		it.Text("manifest.json", fmt.Sprintf(project, `{"strategy": "check", "unique_key": "id", "check_cols": "all"}`)))
+	if flows := it.Flows(all); !slices.Contains(flows, "pg://s/raw/at -> pg://s/snap/dbt_valid_from COLUMN_CONTROL") {
+		t.Errorf("with all columns checked, the flows are %q", flows)
+	}
+}
+
 func TestDependencies(t *testing.T) {
 	facts := readProject(t)
 	it.Equal(t, flowsFrom(facts, "DATASET"), []string{

@@ -3,6 +3,7 @@ package dbt
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"headwater/internal/importer/sql/columns"
 )
@@ -20,6 +21,9 @@ func (p *project) stateColumnFlows(ctx context.Context, total *counts) error {
 			m.Columns, m.Documented, m.DependsOn = built, documented, p.dependsOn[n]
 			if n.Language != "python" {
 				m.SQL = cmp.Or(n.CompiledCode, n.CompiledSQL)
+			}
+			if n.ResourceType == "snapshot" && strings.TrimSpace(m.SQL) != "" {
+				m.SQL = n.Config.withHistory(m.SQL)
 			}
 			models = append(models, m)
 		}

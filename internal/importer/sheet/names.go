@@ -3,6 +3,7 @@ package sheet
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"headwater/internal/importer/table"
@@ -87,6 +88,12 @@ func (r *reader) pairEnds(at lineage.Pos, p place, tableName, columns string) ([
 	}
 	var ends []*end
 	for _, name := range names {
+		if err := checkName(name); err != nil {
+			return nil, err
+		}
+		if name == "*" {
+			return []*end{owner}, nil
+		}
 		if name = unquoted(name); name != "" {
 			key := endKey{owner: owner.asTable, asColumn: lineage.ID(owner.asTable, name), resource: owner.resource, given: columnLevel}
 			ends = append(ends, r.endFor(key))
@@ -98,8 +105,24 @@ func (r *reader) pairEnds(at lineage.Pos, p place, tableName, columns string) ([
 	return ends, nil
 }
 
+var formulaError = regexp.MustCompile(`^#(N/A|(REF|VALUE|DIV/0|NULL|NUM|SPILL|CALC)!|NAME\?)$`)
+
+// checkName refuses what would make an asset that nobody meant.
+func checkName(name string) error {
+	switch {
+	case formulaError.MatchString(name):
+		return fmt.Errorf("%s is a spreadsheet's error, not a name", name)
+	case strings.Contains(name, "\n"):
+		return fmt.Errorf("the name %.200q has a line break; give each table a row of its own", name)
+	}
+	return nil
+}
+
 // namedEnd reads an id or a dotted name both as a table's and as a column's.
 func (r *reader) namedEnd(at lineage.Pos, p place, name string, l level) (*end, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
 	key := endKey{given: l}
 	if isID(name) {
 		if err := lineage.CheckID(name); err != nil {

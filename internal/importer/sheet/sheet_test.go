@@ -1,8 +1,11 @@
 package sheet_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -50,13 +53,17 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 		return strings.NewReplacer(", ", ", ", ",", delimiter).Replace(pairs)
 	}
 	for name, content := range map[string]string{
-		"semicolons":      with(";"),
-		"Excel's sep":     "sep=;\n" + with(";"),
-		"tabs":            with("\t"),
-		"pipes":           with("|"),
-		"padding":         strings.ReplaceAll(pairs, ",m.", " ,\u00a0m."),
-		"other spelling":  "SRC_TABLE,SourceColumn,Target Table Name,target-field,Kind,Job,Transformation\n" + rows,
-		"bare tables":     "source,source column,target,target column,kind,process,expression\n" + rows,
+		"semicolons":     with(";"),
+		"Excel's sep":    "sep=;\n" + with(";"),
+		"tabs":           with("\t"),
+		"pipes":          with("|"),
+		"padding":        strings.ReplaceAll(pairs, ",m.", " ,\u00a0m."),
+		"other spelling": "SRC_TABLE,SourceColumn,Target Table Name,target-field,Kind,Job,Transformation\n" + rows,
+		"bare tables":    "source,source column,target,target column,kind,process,expression\n" + rows,
+		"group titles":   "Source,,Target,\n" + pairs,
+		"stars":          strings.Replace(pairs, "m.sales,,m.report,,", "m.sales,*,m.report,*,", 1),
+		"a new order": strings.Replace(pairs, "m.sales,,m.report,,,,\n",
+			"Target Table,Target Column,Source Table,Source Column,Kind,Process,Expression\nm.report,,m.sales,,,,\n", 1),
 		"title":           "Sales mappings, v2\n,,,\n\n" + pairs,
 		"empty rows":      header + "\n\n,,,,,,\n" + rows + ",,,,,,\n  \n",
 		"empty columns":   "," + strings.ReplaceAll(pairs, "\n", ",,\n,"),
@@ -213,6 +220,63 @@ func workbook(t testing.TB) []byte {
 		t.Fatal(err)
 	}
 	return data.Bytes()
+}
+
+func TestCellsThatAreNoNamesMakeBadRows(t *testing.T) {
+	book := excelize.NewFile()
+	defer book.Close()
+	var errs []error
+	for cell, row := range map[string][]any{
+		"A1": {"Source Table", "Source Column", "Target Table", "Target Column"},
+		"A2": {"a", "x", "b", "y"},
+		"A3": {"a", "#N/A", "b", "y"},
+		"A4": {"a\nc", "x", "b", "y"},
+		"A5": {"a", nil, "b", "z"},
+	} {
+		errs = append(errs, book.SetSheetRow("Sheet1", cell, &row))
+	}
+	errs = append(errs, book.SetCellFormula("Sheet1", "B5", "B2"))
+	saved, err := book.WriteToBuffer()
+	if err := errors.Join(append(errs, err)...); err != nil {
+		t.Fatal(err)
+	}
+	// As openpyxl saves a formula: with no type and no value.
+	facts, _, err := it.Try(t, sheet.Format{}, inDB, importer.Bytes("f.xlsx", editZip(t, saved.Bytes(), ` t="str"`, "")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	it.Equal(t, it.Flows(facts), []string{"db://a/x -> db://b/y"})
+	var causes []string
+	for _, problem := range facts.Rejected {
+		causes = append(causes, problem.String())
+	}
+	it.Equal(t, causes, []string{
+		"f.xlsx[Sheet1]: line 3: #N/A is a spreadsheet's error, not a name",
+		`f.xlsx[Sheet1]: line 4: the name "a\nc" has a line break; give each table a row of its own`,
+		"f.xlsx[Sheet1]: line 5: the formula in B5 has no saved value; open the workbook in a spreadsheet program and save it",
+	})
+}
+
+// editZip replaces a text in every member.
+func editZip(t *testing.T, data []byte, old, replacement string) []byte {
+	in, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var edited bytes.Buffer
+	out := zip.NewWriter(&edited)
+	for _, member := range in.File {
+		content, readErr := fs.ReadFile(in, member.Name)
+		w, err := out.Create(member.Name)
+		if err := errors.Join(readErr, err); err != nil {
+			t.Fatal(err)
+		}
+		_, _ = w.Write(bytes.ReplaceAll(content, []byte(old), []byte(replacement)))
+	}
+	if err := out.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return edited.Bytes()
 }
 
 func TestWorkbook(t *testing.T) {

@@ -118,9 +118,10 @@ func Detect(name string, head []byte, isHeader func(*Header) bool) bool {
 // feed takes the rows of one table, from its first title on.
 type feed struct {
 	*Reader
-	header *Header
-	take   func(Row) error
-	titles []lineage.Pos
+	header  *Header
+	take    func(Row) error
+	titles  []lineage.Pos
+	hasRows bool
 }
 
 func (f *feed) add(row Row) error {
@@ -136,7 +137,13 @@ func (f *feed) add(row Row) error {
 		return f.tryHeader(row)
 	case slices.Equal(row.Cells, f.header.Names):
 		// Files that were joined repeat their header.
+	case f.supersedes(row):
+		if !f.hasRows {
+			f.titles = append(f.titles, f.header.At)
+		}
+		return f.tryHeader(row)
 	default:
+		f.hasRows = true
 		if f.Rows++; last >= len(f.header.Names) {
 			f.Sink.Reject(row.At, fmt.Sprintf("the row has %d cells and the header %d; a cell that holds the delimiter needs quotes",
 				last+1, len(f.header.Names)))
@@ -145,6 +152,22 @@ func (f *feed) add(row Row) error {
 		}
 	}
 	return nil
+}
+
+// supersedes reports whether a row is a new header: the same columns in another order or
+// spelling, or more columns right under a title such as "Source, Target".
+func (f *feed) supersedes(row Row) bool {
+	// This spares nearly every row the rest.
+	first := slices.IndexFunc(row.Cells, func(cell string) bool { return cell != "" })
+	if f.hasRows && !slices.Contains(f.header.Keys, Key(row.Cells[first])) {
+		return false
+	}
+	next := newHeader(row.At, row.Cells)
+	named := func(h *Header) []string {
+		return slices.DeleteFunc(slices.Sorted(slices.Values(h.Keys)), func(key string) bool { return key == "" })
+	}
+	was, now := named(f.header), named(next)
+	return (slices.Equal(was, now) || !f.hasRows && len(now) > len(was)) && f.IsHeader(next)
 }
 
 func isPadding(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || r == '\u200b' }
@@ -165,6 +188,6 @@ func (f *feed) tryHeader(row Row) error {
 	if len(f.titles) > 0 {
 		f.Sink.Warn(f.titles[0], fmt.Sprintf("passed over what stands above the header in line %d", row.At.Line))
 	}
-	f.header, f.take = header, f.Start(header)
+	f.header, f.take, f.titles = header, f.Start(header), nil
 	return nil
 }

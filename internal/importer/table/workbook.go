@@ -63,6 +63,10 @@ func readSheet(ctx context.Context, book *excelize.File, sheet string, at lineag
 	if err != nil {
 		return err
 	}
+	// The library looks through all merged cells for each cell that it is asked about.
+	if err := book.UnmergeCell(sheet, "A1", "XFD1048576"); err != nil {
+		return err
+	}
 	rows, err := book.Rows(sheet)
 	if err != nil {
 		return err
@@ -74,6 +78,11 @@ func readSheet(ctx context.Context, book *excelize.File, sheet string, at lineag
 			return err
 		}
 		if table.header != nil && len(cells) > 0 {
+			if cell := uncomputed(book, sheet, at.Line, cells); cell != "" {
+				table.Rows++
+				table.Sink.Reject(at, "the formula in "+cell+" has no saved value; open the workbook in a spreadsheet program and save it")
+				continue
+			}
 			cells = merged.fill(at.Line, cells)
 		}
 		if err := table.add(Row{At: at, Cells: cells}); err != nil {
@@ -81,6 +90,23 @@ func readSheet(ctx context.Context, book *excelize.File, sheet string, at lineag
 		}
 	}
 	return rows.Error()
+}
+
+// uncomputed names the first cell of a row that is empty only because no program has worked out its formula.
+func uncomputed(book *excelize.File, sheet string, row int, cells []string) string {
+	for i, value := range cells {
+		if value != "" {
+			continue
+		}
+		// The cell was read from this sheet, so none of these can fail.
+		name, _ := excelize.CoordinatesToCellName(i+1, row)
+		if kind, _ := book.GetCellType(sheet, name); kind != excelize.CellTypeFormula {
+			if formula, _ := book.GetCellFormula(sheet, name); formula != "" {
+				return name
+			}
+		}
+	}
+	return ""
 }
 
 // merge is a cell that spans rows, as a table's name does beside its columns.

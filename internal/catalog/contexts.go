@@ -34,6 +34,28 @@ func (r *Reader) Context(ctx context.Context, id string) (*Execution, error) {
 	return &found[0], nil
 }
 
+// MayNameContexts refuses the ids of contexts and runs whose process lies beyond the caller's rights.
+// Their ids belong to no resource, so stating one again would take it over.
+func (c *Catalog) MayNameContexts(ctx context.Context, ids []string) error {
+	caller := lineage.CallerOf(ctx)
+	if caller.Resources == nil || len(ids) == 0 {
+		return nil
+	}
+	all, err := c.Read(lineage.WithCaller(ctx, lineage.Local))
+	if err != nil {
+		return err
+	}
+	sources, err := c.RunSources(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := all.executions(ctx, sources, union(nil, ids))
+	if i := slices.IndexFunc(found, func(e Execution) bool { return !caller.MayView(e.Node.Resource) }); i >= 0 {
+		return lineage.Errorf(lineage.Forbidden, "the id %.100q is taken by a context in a resource that you have no rights to", found[i].ID)
+	}
+	return err
+}
+
 // Contexts lists a process's contexts and runs, the newest first.
 func (r *Reader) Contexts(ctx context.Context, process *lineage.Node) ([]Execution, error) {
 	if process.Kind != lineage.Process {

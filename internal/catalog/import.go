@@ -2,20 +2,35 @@ package catalog
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"headwater/internal/lineage"
 )
 
-// StitchSource is the import source that holds the stitches added one by one.
-const StitchSource = "stitches"
+// The import sources that fill bit by bit. No file holds all that they state, so no import may replace it.
+const (
+	// StitchSource holds the stitches added one by one.
+	StitchSource = "stitches"
+	// EventSource holds the OpenLineage events that are posted to the server.
+	EventSource = "openlineage"
+)
 
 // Import states a batch under a source. Bad rows refuse it with a
 // *lineage.Error that lists them. Any further steps add to the same write.
 func (c *Catalog) Import(ctx context.Context, options Import, batch *Batch, also ...func(*Tx) error) (*Report, error) {
-	if err := batch.Err(); err != nil && !options.SkipInvalid {
+	// Skipping every row would replace the source with nothing.
+	if err := batch.Err(); err != nil && (!options.SkipInvalid || batch.Empty() && len(also) == 0) {
 		return nil, err
 	}
+	if !options.Merge && (options.Source == StitchSource || options.Source == EventSource) {
+		return nil, lineage.Errorf(lineage.BadUserInput,
+			"the import source %q holds what was sent to the server bit by bit, and this import would erase that; name another source, or merge", options.Source)
+	}
 	return c.Write(ctx, options, func(tx *Tx) error {
+		if err := c.MayNameContexts(ctx, slices.Collect(maps.Keys(batch.contexts))); err != nil {
+			return err
+		}
 		if !options.Merge {
 			if err := tx.Clear(ctx); err != nil {
 				return err

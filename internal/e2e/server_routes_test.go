@@ -35,7 +35,7 @@ func TestImportRoute(t *testing.T) {
 		}
 		form, headers := formOf("name=\"importSource\"\r\n\r\nby-form", "name=\"file\"; filename=\"a/b.jsonl\"\r\n\r\n"+tableChain(2),
 			"name=\"found\"; filename=\"a/notes.txt\"\r\n\r\nno lineage here")
-		r := h.imported(h.post("/import?mode=&resource=&dryRun=", form, headers...))
+		r := h.imported(h.post("/import?mode=&resource=", form, headers...))
 		if r.Revision != "1" || r.ImportSource != "by-form" || r.FlowsAdded != 2 || len(r.Warnings) != 1 || r.Warnings[0].File != "a/notes.txt" {
 			t.Errorf("the form gave %+v", r)
 		}

@@ -14,9 +14,6 @@ import (
 	"headwater/internal/runs"
 )
 
-// EventSource is the import source of the events that are posted to the server.
-const EventSource = "openlineage"
-
 const (
 	// An event goes to the inbox once another write has kept the writer for
 	// blockedWait, or after longestWait in any case. Clients wait five seconds.
@@ -56,8 +53,7 @@ type queue struct {
 // Events takes one event or many, all or none. When it returns they are
 // durable, and visible too unless a long import holds the writer.
 func (s *Service) Events(ctx context.Context, body io.Reader) (int, error) {
-	caller := lineage.CallerOf(ctx)
-	p := &post{author: caller.Name, done: make(chan error, 1)}
+	p := &post{author: lineage.CallerOf(ctx).Name, done: make(chan error, 1)}
 	report := catalog.NewBatch()
 	err := openlineage.Decode(ctx, "", withoutBOM(body), s.limits.LineBytes, report, func(e openlineage.Event) { p.events = append(p.events, e) })
 	if err != nil {
@@ -69,7 +65,7 @@ func (s *Service) Events(ctx context.Context, body io.Reader) (int, error) {
 	if len(p.events) == 0 {
 		return 0, lineage.Errorf(lineage.BadUserInput, "the request holds no event")
 	}
-	if err := mayState(caller, p.events); err != nil {
+	if err := s.mayState(ctx, p.events); err != nil {
 		return 0, err
 	}
 	for _, warning := range report.Warnings() {
@@ -231,7 +227,7 @@ func (s *Service) foldApart(ctx context.Context, group []*post, kept []keptPost)
 // write skips the facts that clash with the rest of the catalog: their sender
 // may be long gone, and the rest of the event is still worth having.
 func (s *Service) write(ctx context.Context, build func(*catalog.Tx) error) error {
-	report, err := s.catalog.Write(ctx, catalog.Import{Source: EventSource, SkipInvalid: true}, build)
+	report, err := s.catalog.Write(ctx, catalog.Import{Source: catalog.EventSource, SkipInvalid: true}, build)
 	if err == nil {
 		for _, warning := range report.Warnings {
 			s.log.Warn().Str("problem", warning.String()).Msg("part of an event is passed over")

@@ -68,11 +68,7 @@ func (s *Service) Files(ctx context.Context, request Request, files []importer.F
 	if err != nil {
 		return nil, err
 	}
-	// Skipping every row would replace the source with nothing.
-	if err := batch.Err(); err != nil && batch.Empty() && len(events) == 0 {
-		return nil, err
-	}
-	if err := mayState(lineage.CallerOf(ctx), events); err != nil {
+	if err := s.mayState(ctx, events); err != nil {
 		return nil, err
 	}
 	request.Source = cmp.Or(request.Source, read.Source)
@@ -90,11 +86,16 @@ func (s *Service) Files(ctx context.Context, request Request, files []importer.F
 }
 
 // mayState refuses events that name anything beyond the caller's rights.
-func mayState(caller lineage.Caller, events []openlineage.Event) error {
+func (s *Service) mayState(ctx context.Context, events []openlineage.Event) error {
+	caller := lineage.CallerOf(ctx)
 	if caller.Resources == nil {
 		return nil
 	}
+	var runIDs []string
 	for _, e := range events {
+		if e.Run != nil {
+			runIDs = append(runIDs, e.Run.ID)
+		}
 		ids, err := e.IDs()
 		if err != nil {
 			return err
@@ -103,5 +104,5 @@ func mayState(caller lineage.Caller, events []openlineage.Event) error {
 			return lineage.Errorf(lineage.Forbidden, "an event names %q, in a resource that you have no rights to", ids[i])
 		}
 	}
-	return nil
+	return s.catalog.MayNameContexts(ctx, runIDs)
 }

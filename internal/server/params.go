@@ -34,14 +34,14 @@ func (p params) readQuery(rawQuery string) error {
 	return nil
 }
 
-// set takes an empty value for none.
+// set takes an empty value for none, but not for a switch, where it could mean either.
 func (p params) set(name, value string) (err error) {
 	target, known := p[name]
 	if !known {
 		names := strings.Join(slices.Sorted(maps.Keys(p)), ", ")
 		return lineage.Errorf(lineage.BadUserInput, "unknown parameter %.40q; this route takes %s", name, names)
 	}
-	if value == "" {
+	if _, isSwitch := target.(*bool); value == "" && !isSwitch {
 		return nil
 	}
 	switch target := target.(type) {

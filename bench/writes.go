@@ -41,6 +41,10 @@ func jsonLines(facts lineage.Facts) (*bytes.Buffer, error) {
 // beside runs a measurement for each store with a second Headwater, which holds another estate.
 func (l *lab) beside(e *estate, measure func(full, other *server) error) error {
 	for _, full := range l.servers {
+		// Starting another Neo4j would take longer than the rest of a check, for answers already checked on the first.
+		if l.checkOnly && full.store == neo4jStore {
+			continue
+		}
 		mark := len(l.stops)
 		other, _, err := l.openServer(full.store, e)
 		if err == nil {

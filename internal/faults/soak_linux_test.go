@@ -3,9 +3,7 @@ package faults
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -55,25 +53,33 @@ func TestManyClientsTraceDuringImports(t *testing.T) {
 	})
 }
 
-var residentAnonymous = regexp.MustCompile(`RssAnon:\s+(\d+) kB`)
+var (
+	takenBytes    = regexp.MustCompile(`(?m)^go_memstats_sys_bytes (\S+)$`)
+	returnedBytes = regexp.MustCompile(`(?m)^go_memstats_heap_released_bytes (\S+)$`)
+)
 
-// sampleMemory gives the median, in MB, of a process's own memory in each fifth
-// of a time. That leaves out the store's mapped file, which the kernel may take back.
+// sampleMemory gives the median, in MB, of what the Go runtime holds in each fifth of a
+// time. That leaves out the store's mapped file, and the race detector's own growing memory.
 func sampleMemory(t *testing.T, p *process, span time.Duration) (medians [5]int) {
 	for i := range medians {
-		var samples [21]int
-		for j := range samples {
-			time.Sleep(span / time.Duration(len(medians)*len(samples)))
-			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
+		var samples []float64
+		for began := time.Now(); time.Since(began) < span/time.Duration(len(medians)); time.Sleep(span / 100) {
+			metrics, err := p.call("/metrics", nil)
 			must(t, err)
-			match := residentAnonymous.FindSubmatch(status)
-			if match == nil {
-				t.Fatal("the server has ended")
-			}
-			samples[j], _ = strconv.Atoi(string(match[1]))
+			samples = append(samples, numberIn(t, metrics, takenBytes)-numberIn(t, metrics, returnedBytes))
 		}
-		slices.Sort(samples[:])
-		medians[i] = samples[len(samples)/2] >> 10
+		slices.Sort(samples)
+		medians[i] = int(samples[len(samples)/2]) >> 20
 	}
 	return medians
+}
+
+func numberIn(t *testing.T, text []byte, pattern *regexp.Regexp) float64 {
+	match := pattern.FindSubmatch(text)
+	if match == nil {
+		t.Fatalf("nothing matches %s", pattern)
+	}
+	number, err := strconv.ParseFloat(string(match[1]), 64)
+	must(t, err)
+	return number
 }

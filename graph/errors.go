@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
-	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/gqlerror"
@@ -45,12 +44,12 @@ func (r *request) classify(ctx context.Context, placed *gqlerror.Error) *lineage
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
+	if shown, ok := lineage.Outage(err); ok {
+		r.api.logger(ctx).Error().Err(err).Str("field", placed.Path.String()).Msg("the store is unavailable")
+		return shown
+	}
 	known, isKnown := errors.AsType[*lineage.Error](err)
 	switch {
-	case isKnown && known.Code == lineage.Unavailable && known.Unwrap() != nil:
-		// The words of a driver or the system may name hosts and files.
-		r.api.logger(ctx).Warn().Err(known).Str("field", placed.Path.String()).Msg("the store is unavailable")
-		return lineage.Errorf(lineage.Unavailable, "%s", strings.Replace(known.Message, known.Unwrap().Error(), "the server's log has the cause", 1))
 	case isKnown && known.Code != lineage.InternalError:
 		return known
 	case errors.Is(err, context.DeadlineExceeded):

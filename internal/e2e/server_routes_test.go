@@ -107,6 +107,21 @@ func TestAnImportWithProgressEndsInItsOutcome(t *testing.T) {
 	}
 }
 
+func TestARouteKeepsAnOutagesCauseForTheLog(t *testing.T) {
+	var log serverLog
+	outage := lineage.Errorf(lineage.Unavailable, "no store: %w", errors.New("dial private:7687"))
+	h := start(t, lateStore{embeddedStore(t), outage}, log.option())
+	for accept, status := range map[string]int{"application/json": http.StatusServiceUnavailable, server.ProgressType: http.StatusOK} {
+		r := h.wantStatus(status, h.post("/import", []byte(tableChain(3)), "Accept", accept), "no store: the server's log has the cause")
+		if bytes.Contains(r.Body, []byte("private")) {
+			t.Errorf("the reply is %s", r.Body)
+		}
+	}
+	if got := log.String(); !strings.Contains(got, "dial private:7687") {
+		t.Errorf("the log is %q", got)
+	}
+}
+
 func TestEventRoutes(t *testing.T) {
 	eachStore(t, func(_ *testing.T, h *harness) {
 		h.wantStatus(http.StatusCreated, h.post("/api/v1/lineage", gzipOf(completedRun("a")), "Content-Encoding", "gzip", "Authorization", "Bearer unasked"))

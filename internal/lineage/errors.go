@@ -45,6 +45,16 @@ func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
 
+// Outage gives a failure of the store or the system without the words of its
+// cause, which may name hosts and files and so belong in the log alone.
+func Outage(err error) (shown *Error, ok bool) {
+	known, ok := errors.AsType[*Error](err)
+	if !ok || known.Code != Unavailable || known.cause == nil {
+		return nil, false
+	}
+	return Errorf(Unavailable, "%s", strings.Replace(known.Message, known.cause.Error(), "the server's log has the cause", 1)), true
+}
+
 // CodeOf classifies any error: a passed deadline is a Timeout, and what is
 // unknown is internal. A nil error has no code.
 func CodeOf(err error) Code {

@@ -53,7 +53,9 @@ func statusOf(err error) int {
 // failureOf presents an error. What was not written for callers stays in the log.
 func failureOf(err error, requestID string) Failure {
 	known := &lineage.Error{Code: lineage.CodeOf(err), Message: "internal error; the server's log has it under request " + requestID}
-	if !errors.As(err, &known) && known.Code == lineage.Timeout {
+	if shown, ok := lineage.Outage(err); ok {
+		known = shown
+	} else if !errors.As(err, &known) && known.Code == lineage.Timeout {
 		known.Message = "the work passed its time limit (--max-time)"
 	}
 	problems := known.Problems

@@ -98,9 +98,10 @@ func (s *Server) record(x *exchange, r *http.Request) {
 	}
 	s.metrics.request(x.route, x.status, took)
 	level := zerolog.InfoLevel
+	_, outage := lineage.Outage(x.cause)
 	switch {
 	case r.Context().Err() != nil:
-	case x.cut, lineage.CodeOf(x.cause) == lineage.InternalError:
+	case x.cut, outage, lineage.CodeOf(x.cause) == lineage.InternalError:
 		level = zerolog.ErrorLevel
 	case x.status >= http.StatusInternalServerError:
 		level = zerolog.WarnLevel

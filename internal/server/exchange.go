@@ -100,7 +100,8 @@ func (s *Server) record(x *exchange, r *http.Request) {
 	level := zerolog.InfoLevel
 	_, outage := lineage.Outage(x.cause)
 	switch {
-	case r.Context().Err() != nil:
+	// A client that leaves once it has read of a failure did not cause it.
+	case x.status == statusHungUp, errors.Is(x.cause, context.Canceled):
 	case x.cut, outage, lineage.CodeOf(x.cause) == lineage.InternalError:
 		level = zerolog.ErrorLevel
 	case x.status >= http.StatusInternalServerError:

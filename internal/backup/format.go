@@ -175,7 +175,7 @@ type spool struct{ *os.File }
 func newSpool() (spool, error) {
 	f, err := os.CreateTemp("", "headwater-backup-*")
 	if err != nil {
-		return spool{}, noRoom(err)
+		return spool{}, lineage.NoRoom(err)
 	}
 	// Where an open file can be removed, not even a crash leaves it behind.
 	_ = os.Remove(f.Name())
@@ -185,7 +185,7 @@ func newSpool() (spool, error) {
 func (s spool) Write(p []byte) (int, error) {
 	n, err := s.File.Write(p)
 	if err != nil {
-		return n, noRoom(err)
+		return n, lineage.NoRoom(err)
 	}
 	return n, nil
 }
@@ -193,8 +193,4 @@ func (s spool) Write(p []byte) (int, error) {
 func (s spool) discard() {
 	_ = s.Close()
 	_ = os.Remove(s.Name())
-}
-
-func noRoom(err error) error {
-	return lineage.Errorf(lineage.Unavailable, "cannot write a temporary file: %w", err)
 }

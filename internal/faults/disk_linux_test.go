@@ -87,3 +87,17 @@ func resume(t *testing.T, p *process, l *ledger) {
 	must(t, l.events.send(p))
 	l.audit(t, p)
 }
+
+func TestACommandSaysWhyItCannotWrite(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "facts.jsonl")
+	must(t, os.WriteFile(file, []byte(`{"asset": {"id": "db://t", "kind": "DATASET"}}`), 0o600))
+	at := site{"HEADWATER_DATA=" + filepath.Join(dir, "data"), "TMPDIR=" + filepath.Join(dir, "missing")}
+	// The command hangs up as soon as it has the reply, in a race with the log.
+	for range 10 {
+		output, err := command(at, "import", file)
+		if err == nil || !strings.Contains(output, "cannot write a temporary file") || !strings.Contains(output, "no such file or directory") {
+			t.Fatalf("got %v: %s", err, output)
+		}
+	}
+}

@@ -44,12 +44,15 @@ func diskFile(name, path string) File {
 func Spool(name string, r io.Reader) (f File, remove func(), err error) {
 	temp, err := os.CreateTemp("", "headwater-import-")
 	if err != nil {
-		return File{}, nil, fmt.Errorf("keeping %s: %w", name, err)
+		return File{}, nil, lineage.NoRoom(err)
 	}
 	remove = func() { _ = os.Remove(temp.Name()) }
 	_, err = io.Copy(temp, r)
 	if err = errors.Join(err, temp.Close()); err != nil {
 		remove()
+		if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == temp.Name() {
+			return File{}, nil, lineage.NoRoom(err)
+		}
 		return File{}, nil, fmt.Errorf("reading %s: %w", name, err)
 	}
 	return diskFile(name, temp.Name()), remove, nil

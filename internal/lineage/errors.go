@@ -45,6 +45,11 @@ func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
 
+// NoRoom is the error for a temporary file that cannot be made or written.
+func NoRoom(cause error) error {
+	return Errorf(Unavailable, "cannot write a temporary file: %w", cause)
+}
+
 // Outage gives a failure of the store or the system without the words of its
 // cause, which may name hosts and files and so belong in the log alone.
 func Outage(err error) (shown *Error, ok bool) {
